@@ -1,0 +1,130 @@
+"""The record that every document reader gives, and the repair of its entity mentions."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+Tally = Counter[str]
+
+_UNLINKED = {"", "-", "-1", "none", "null"}
+_RETRACTED_TITLE = re.compile(r"\W*(?:(?i:retracted(?: article)?|withdrawn)\s*[:\]]|RETRACTED\b)")
+_RETRACTED_NOTE = re.compile(r"\(retracted article\b", re.IGNORECASE)  # how Web of Science marks a title
+_SAME_TYPE = {
+    "ChemicalEntity": "Chemical",
+    "CompositeMention": "Disease",
+    "DiseaseClass": "Disease",
+    "DiseaseOrPhenotypicFeature": "Disease",
+    "Modifier": "Disease",
+    "SpecificDisease": "Disease",
+    "GeneOrGeneProduct": "Gene",
+    "OrganismTaxon": "Species",
+    "SequenceVariant": "Variant",
+}
+# What a bare number is, by the mention's type.
+_NUMBER_SPACE = {"Gene": "NCBIGene", "FamilyName": "NCBIGene", "Species": "NCBITaxon", "Disease": "OMIM"}
+_SAME_SPACE = {
+    "mesh": "MESH",
+    "omim": "OMIM",
+    "gene": "NCBIGene",
+    "ncbigene": "NCBIGene",
+    "tax": "NCBITaxon",
+    "ncbitaxon": "NCBITaxon",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """An annotated entity. `start` and `end` index `Document.text`; `identifier` is "" when it is unlinked."""
+
+    start: int
+    end: int
+    text: str
+    type: str
+    identifier: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """One paper. `id` is its PMID when it is all digits; readers give other papers an id that is not."""
+
+    id: str
+    title: str
+    abstract: str
+    mentions: tuple[Mention, ...] = ()
+    retracted: bool = False
+    year: str = ""
+    journal: str = ""
+    doi: str = ""
+
+    def __post_init__(self) -> None:
+        # Most formats have no field for a retraction, but publishers put it in the title.
+        if _RETRACTED_TITLE.match(self.title) or _RETRACTED_NOTE.search(self.title):
+            object.__setattr__(self, "retracted", True)
+
+    @property
+    def text(self) -> str:
+        return f"{self.title} {self.abstract}"
+
+    @property
+    def pmid(self) -> str:
+        return self.id if self.id.isascii() and self.id.isdigit() else ""
+
+
+def first_year(date: str) -> str:
+    found = re.search(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)", date)
+    return found.group() if found else ""
+
+
+def _harmonise_one(identifier: str, kind: str) -> str:
+    if identifier.isdigit():
+        return f"{_NUMBER_SPACE.get(kind, kind)}:{identifier}"
+    if re.fullmatch(r"[CD]\d{6,9}", identifier):
+        return f"MESH:{identifier}"
+    if found := re.fullmatch(r"([A-Za-z]+)[:_](\w+)", identifier):
+        space, local = found.groups()
+        return f"CVCL_{local}" if space == "CVCL" else f"{_SAME_SPACE.get(space.lower(), space)}:{local}"
+    return identifier
+
+
+@lru_cache(maxsize=1 << 16)
+def harmonise(identifier: str, kind: str) -> str:
+    """One spelling for a concept: `D003693` is `MESH:D003693`, and gene 9606 is not taxon 9606.
+
+    A mention of several concepts gets their identifiers sorted and joined by commas.
+    """
+    identifier = identifier.strip()
+    if re.search(r"(?:^|:)[a-z]?\|[A-Za-z]+\||^tmVar:|VariantGroup:", identifier):
+        # A variant's description holds bars, and what follows its semicolon differs from paper to paper.
+        return identifier.removeprefix("tmVar:").split(";")[0]
+    parts = (part.strip(" *") for part in re.split(r"[,;|+]", re.sub(r"\(Tax:\d+\)", "", identifier)))
+    linked = (part for part in parts if part.lower().removeprefix("mesh:") not in _UNLINKED)
+    return ",".join(sorted({_harmonise_one(part, kind) for part in linked}))
+
+
+def make_mention(start: int, end: int, text: str, kind: str, identifier: str) -> Mention:
+    kind = _SAME_TYPE.get(kind, kind)
+    return Mention(start, end, text, kind, harmonise(identifier, kind))
+
+
+def anchor(mentions: Iterable[Mention], text: str, tally: Tally) -> tuple[Mention, ...]:
+    """The mentions in text order, each with `text[start:end] == mention.text`.
+
+    One with wrong offsets moves to the nearest whole-word occurrence of its text, or is dropped if there is none.
+    """
+    kept = set()
+    for mention in mentions:
+        if mention.text and 0 <= mention.start < mention.end <= len(text):
+            if text[mention.start : mention.end] == mention.text:
+                kept.add(mention)
+                continue
+        words = r"\s+".join(map(re.escape, mention.text.split()))
+        found = re.finditer(rf"(?<!\w){words}(?!\w)", text) if words else ()
+        nearest = min((m.span() for m in found), key=lambda span: abs(span[0] - mention.start), default=None)
+        if nearest is None:
+            tally["mentions dropped (not in the text)"] += 1
+        else:
+            tally["mentions with repaired offsets"] += 1
+            kept.add(replace(mention, start=nearest[0], end=nearest[1], text=text[nearest[0] : nearest[1]]))
+    return tuple(sorted(kept, key=lambda m: (m.start, m.end, m.type, m.identifier)))

@@ -1,0 +1,24 @@
+"""Records from an XML file of any size, with flat memory and nothing fetched."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lxml import etree
+
+from .files import PathLike, open_binary
+
+
+def stream_elements(path: PathLike, *tags: str) -> Iterator[Any]:
+    """Each element with one of these tags. It is emptied as soon as the next is asked for."""
+    with open_binary(path) as file:
+        elements = etree.iterparse(
+            file, tag=tags, no_network=True, load_dtd=False, resolve_entities=False, remove_comments=True
+        )
+        try:
+            for _, element in elements:
+                yield element
+                element.clear()
+                while element.getprevious() is not None and element.getparent() is not None:
+                    del element.getparent()[0]
+        except etree.XMLSyntaxError as error:
+            raise ValueError(f"{path}: not valid XML, or cut short ({error.msg})") from error
