@@ -1,0 +1,1 @@
+"""Scores as plain functions. The `*_metric` modules wrap them for the `evaluate` library."""
