@@ -1,10 +1,14 @@
 """The record that every document reader gives, and the repair of its entity mentions."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import Path
+
+from .files import PathLike
 
 Tally = Counter[str]
 
@@ -77,6 +81,17 @@ def first_year(date: str) -> str:
     return found.group() if found else ""
 
 
+def find_pmid(text: str) -> str:
+    """The PMID in a PubMed link or after the label "PMID", or ""."""
+    found = re.search(r"(?:pubmed\.ncbi\.nlm\.nih\.gov/|/pubmed/|\bPMID:?\s*)0*([1-9][0-9]*)\b", text, re.IGNORECASE)
+    return found[1] if found else ""
+
+
+def local_id(path: PathLike, label: object) -> str:
+    """An id for a paper without a PMID: its file, and its label or place there."""
+    return f"{Path(path).name}:{label}"
+
+
 def _harmonise_one(identifier: str, kind: str) -> str:
     if identifier.isdigit():
         return f"{_NUMBER_SPACE.get(kind, kind)}:{identifier}"
@@ -104,8 +119,8 @@ def harmonise(identifier: str, kind: str) -> str:
 
 
 def make_mention(start: int, end: int, text: str, kind: str, identifier: str) -> Mention:
-    kind = _SAME_TYPE.get(kind, kind)
-    return Mention(start, end, text, kind, harmonise(identifier, kind))
+    kind = sys.intern(_SAME_TYPE.get(kind, kind))  # a large export has millions of these
+    return Mention(start, end, sys.intern(text), kind, harmonise(identifier, kind))
 
 
 def anchor(mentions: Iterable[Mention], text: str, tally: Tally) -> tuple[Mention, ...]:
@@ -115,10 +130,9 @@ def anchor(mentions: Iterable[Mention], text: str, tally: Tally) -> tuple[Mentio
     """
     kept = set()
     for mention in mentions:
-        if mention.text and 0 <= mention.start < mention.end <= len(text):
-            if text[mention.start : mention.end] == mention.text:
-                kept.add(mention)
-                continue
+        if 0 <= mention.start < mention.end <= len(text) and text[mention.start : mention.end] == mention.text:
+            kept.add(mention)
+            continue
         words = r"\s+".join(map(re.escape, mention.text.split()))
         found = re.finditer(rf"(?<!\w){words}(?!\w)", text) if words else ()
         nearest = min((m.span() for m in found), key=lambda span: abs(span[0] - mention.start), default=None)

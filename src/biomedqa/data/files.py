@@ -32,7 +32,7 @@ def open_binary(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file, gzipped or not. A file that is missing or damaged raises a ValueError that names it."""
     with ExitStack() as stack:
         try:
-            file = stack.enter_context(gzip.open(path) if _is_gzip(path) else open(path, "rb"))
+            file = stack.enter_context(gzip.open(path) if _is_gzip(path) else open(path, "rb"))  # noqa: SIM115
         except OSError as error:
             raise ValueError(f"{path}: cannot be read: {error.strerror}") from error
         try:

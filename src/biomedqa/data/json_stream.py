@@ -1,10 +1,13 @@
-"""Records from a file that is either JSON Lines or one JSON value."""
+"""Records from JSON and JSON Lines files, one at a time."""
 
+import codecs
 import json
 from collections.abc import Iterator
 from typing import Any
 
-from .files import PathLike, open_text, read_json
+import ijson
+
+from .files import PathLike, open_binary, open_text, read_json
 
 
 def stream_values(path: PathLike) -> Iterator[Any]:
@@ -23,3 +26,13 @@ def stream_values(path: PathLike) -> Iterator[Any]:
                 return
             started = True
             yield value
+
+
+def stream_items(path: PathLike, prefix: str) -> Iterator[Any]:
+    """The values under an ijson prefix, such as `documents.item`, with flat memory."""
+    with open_binary(path) as file:
+        file.seek(len(codecs.BOM_UTF8) if file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8 else 0)
+        try:
+            yield from ijson.items(file, prefix, multiple_values=True, use_float=True)
+        except (ijson.JSONError, UnicodeDecodeError) as error:
+            raise ValueError(f"{path}: not valid JSON, or cut short ({str(error).splitlines()[0]})") from error
