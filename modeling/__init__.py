@@ -1,0 +1,1 @@
+"""Configs, networks and processors. This folder travels with every checkpoint, so it stays flat and self-contained."""

@@ -1,0 +1,6 @@
+from .configuration_base import ReaderConfig
+
+
+class AoAReaderConfig(ReaderConfig):
+    model_type = "aoa-reader"
+    task = "cloze-qa"

@@ -1,0 +1,6 @@
+from .configuration_base import ReaderConfig
+
+
+class AnswerGeneratorConfig(ReaderConfig):
+    model_type = "answer-generator"
+    task = "ideal-answer"

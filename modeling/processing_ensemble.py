@@ -1,0 +1,6 @@
+from .configuration_ensemble import WeightedEnsembleConfig
+from .processing_base import ReaderProcessor
+
+
+class WeightedEnsembleProcessor(ReaderProcessor):
+    config_class = WeightedEnsembleConfig

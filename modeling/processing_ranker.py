@@ -1,0 +1,6 @@
+from .configuration_ranker import SentenceRankerConfig
+from .processing_base import ReaderProcessor
+
+
+class SentenceRankerProcessor(ReaderProcessor):
+    config_class = SentenceRankerConfig

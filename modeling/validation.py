@@ -1,0 +1,42 @@
+"""Checks on the fields of a question, shared by every task."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+MAX_CHARACTERS = 1_000_000
+
+
+def check_size(field: str, characters: int) -> None:
+    if characters > MAX_CHARACTERS:
+        raise ValueError(f"{field!r} has {characters:,} characters; the limit is {MAX_CHARACTERS:,}.")
+
+
+def check_text(field: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"{field!r} must be text, not {repr(value)[:60]}.")
+    check_size(field, len(value))
+    if not value.strip():
+        raise ValueError(f"{field!r} is blank.")
+    try:
+        value.encode()
+    except UnicodeEncodeError as error:
+        raise ValueError(f"{field!r} has a broken Unicode character at position {error.start}.") from None
+    return value
+
+
+def text_field(item: Mapping[str, Any], field: str) -> str:
+    if field not in item:
+        raise ValueError(f"{field!r} is missing.")
+    return check_text(field, item[field])
+
+
+def passages_field(item: Mapping[str, Any], field: str = "context") -> list[str]:
+    """A string or a list of them, as a list."""
+    value = item.get(field)
+    if isinstance(value, str) or not isinstance(value, Sequence):
+        return [text_field(item, field)]
+    if not value:
+        raise ValueError(f"{field!r} has no passages.")
+    passages = [check_text(f"{field}[{index}]", passage) for index, passage in enumerate(value)]
+    check_size(field, sum(map(len, passages)))
+    return passages

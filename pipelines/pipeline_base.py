@@ -1,0 +1,146 @@
+"""What every pipeline shares: checking items, batching them by size, and streaming."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar
+
+import torch
+from transformers import Pipeline
+
+Answer = dict[str, Any]
+# Bounds the memory of one batch, whatever `batch_size` is.
+_BATCH_TOKENS = {"cpu": 8192}
+_ACCELERATOR_BATCH_TOKENS = 65536
+
+
+class ReaderPipeline(Pipeline):
+    """One item, as a dict or as keywords, gives one answer. A list gives a list. Any other iterable streams."""
+
+    task_name: ClassVar[str] = ""
+    # Keywords that go to the processor's `decode`. Any other keyword must be one of `field_names`.
+    option_names: ClassVar[tuple[str, ...]] = ()
+    field_names: ClassVar[tuple[str, ...]] = ("question", "context")
+
+    # The model brings its own processor.
+    _load_processor = False
+    _load_tokenizer = False
+    _load_image_processor = False
+    _load_video_processor = False
+    _load_feature_extractor = False
+
+    def __init__(self, model: Any, processor: Any = None, **kwargs: Any) -> None:
+        model = self.check_model(model)
+        processor = processor or model.processor
+        if processor is None:
+            raise ValueError("This checkpoint has no processor. Save it again from the model that was trained.")
+        kwargs.setdefault("task", self.task_name)
+        super().__init__(model=model, processor=processor, **kwargs)
+
+    def check_model(self, model: Any) -> Any:
+        task = getattr(model.config, "task", None)
+        if task and task != self.task_name:
+            raise ValueError(f"This checkpoint is for {task}, not {self.task_name}. Use pipeline({task!r}, model=...).")
+        if not task or not model.config.trained:
+            raise ValueError(
+                f"This checkpoint has no trained {self.task_name} head, so its answers would be random. Train one with "
+                "`biomedqa train --recipe NAME --encoder CHECKPOINT`, or leave the model out to use the starter."
+            )
+        return model
+
+    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        # transformers.pipeline() hands on what it used to find the model.
+        options.pop("local_files_only", None)
+        for name in options:
+            if name not in self.option_names:
+                known = ", ".join((*self.field_names, *self.option_names, "batch_size"))
+                raise ValueError(f"{self.task_name} takes no {name!r}. It takes: {known}.")
+        return {}, {}, options
+
+    def __call__(self, inputs: Any = None, *, batch_size: int | None = None, **kwargs: Any) -> Any:
+        fields = {name: kwargs.pop(name) for name in self.field_names if name in kwargs}
+        if inputs is None:
+            inputs = fields
+        elif fields or isinstance(inputs, str) or not isinstance(inputs, Iterable):
+            raise ValueError(f"Give a dict, a list of dicts, or these keywords: {', '.join(self.field_names)}.")
+        if isinstance(inputs, Mapping):
+            return next(self.stream([inputs], batch_size, **kwargs))
+        if not isinstance(inputs, list | tuple):
+            return self.stream(inputs, batch_size, **kwargs)
+        # A bad item late in a list should not cost the work on those before it.
+        questions = [_attempt(index, self._read, item) for index, item in enumerate(inputs)]
+        for question in questions:
+            _raised(question)
+        return list(map(_raised, self._answer(questions, batch_size, kwargs)))
+
+    def stream(
+        self, items: Iterable[Any], batch_size: int | None = None, keep_going: bool = False, **options: Any
+    ) -> Iterator[Any]:
+        """Answers in order. With `keep_going`, a bad item yields its ValueError in place of an answer."""
+        questions = (_attempt(index, self._read, item) for index, item in enumerate(items))
+        answers = self._answer(questions, batch_size, options)
+        return answers if keep_going else map(_raised, answers)
+
+    def _read(self, item: Any) -> Any:
+        if not isinstance(item, Mapping):
+            raise ValueError(f"expected a dict with {', '.join(self.field_names)}, not {type(item).__name__}.")
+        return self.processor.read(item)
+
+    def _answer(self, questions: Iterable[Any], batch_size: int | None, options: dict[str, Any]) -> Iterator[Any]:
+        options = self._postprocess_params | self._sanitize_parameters(**options)[2]
+        encoded = (_attempt(index, self.preprocess, question) for index, question in enumerate(questions))
+        batches = self._batches(encoded, batch_size or self._batch_size or 64)
+        return itertools.chain.from_iterable(self._answer_batch(batch, options) for batch in batches)
+
+    def _batches(self, encoded: Iterable[Any], batch_size: int) -> Iterator[list[Any]]:
+        budget = _BATCH_TOKENS.get(self.device.type, _ACCELERATOR_BATCH_TOKENS)
+        batch: list[Any] = []
+        tokens = 0
+        for one in encoded:
+            size = 0 if isinstance(one, ValueError) else sum(map(len, one.windows))
+            if batch and tokens + size > budget:
+                yield batch
+                batch, tokens = [], 0
+            batch.append(one)
+            tokens += size
+            if len(batch) >= batch_size:
+                yield batch
+                batch, tokens = [], 0
+        if batch:
+            yield batch
+
+    def _answer_batch(self, batch: list[Any], options: dict[str, Any]) -> list[Any]:
+        good = [one for one in batch if not isinstance(one, ValueError)]
+        answers = iter(self.postprocess((good, self._forward(good)), **options) if good else [])
+        return [one if isinstance(one, ValueError) else next(answers) for one in batch]
+
+    def preprocess(self, question: Any) -> Any:
+        return self.processor.encode(question)
+
+    def _forward(self, encoded: Sequence[Any]) -> Any:
+        inputs = self._ensure_tensor_on_device(self.processor.collate(encoded), self.device)
+        with torch.no_grad():
+            return self._ensure_tensor_on_device(self.model(**inputs), torch.device("cpu"))
+
+    def postprocess(self, model_outputs: tuple[Sequence[Any], Any], **options: Any) -> list[Answer]:
+        return self.processor.decode(*model_outputs, **options)
+
+    def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
+        self.model.save_pretrained(save_directory, **kwargs)
+
+
+def _attempt(index: int, step: Callable[[Any], Any], value: Any) -> Any:
+    """The step's result, or its ValueError with the item's index. An earlier error passes through."""
+    if isinstance(value, ValueError):
+        return value
+    try:
+        return step(value)
+    except ValueError as error:
+        named = ValueError(f"Item {index}: {error}")
+        named.__cause__ = error
+        return named
+
+
+def _raised(value: Any) -> Any:
+    if isinstance(value, ValueError):
+        raise value
+    return value

@@ -1,0 +1,5 @@
+from .pipeline_base import ReaderPipeline
+
+
+class ClozePipeline(ReaderPipeline):
+    task_name = "cloze-qa"

@@ -1,0 +1,5 @@
+from .pipeline_base import ReaderPipeline
+
+
+class FactoidPipeline(ReaderPipeline):
+    task_name = "factoid-qa"

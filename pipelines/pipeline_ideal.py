@@ -1,0 +1,5 @@
+from .pipeline_base import ReaderPipeline
+
+
+class IdealAnswerPipeline(ReaderPipeline):
+    task_name = "ideal-answer"

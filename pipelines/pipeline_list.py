@@ -1,0 +1,5 @@
+from .pipeline_base import ReaderPipeline
+
+
+class ListPipeline(ReaderPipeline):
+    task_name = "list-qa"

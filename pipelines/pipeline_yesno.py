@@ -1,0 +1,5 @@
+from .pipeline_base import ReaderPipeline
+
+
+class YesNoPipeline(ReaderPipeline):
+    task_name = "yesno-qa"

@@ -1,0 +1,1 @@
+"""Starters, export and publishing."""

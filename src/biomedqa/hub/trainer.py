@@ -1,0 +1,7 @@
+"""A Trainer for readers."""
+
+from transformers import Trainer
+
+
+class ReaderTrainer(Trainer):
+    pass

@@ -1,0 +1,1 @@
+"""Running pipelines over files."""

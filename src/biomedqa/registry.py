@@ -1,0 +1,58 @@
+"""The one table of tasks: their pipeline, their models and their starter."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from transformers import AutoConfig, AutoModel, AutoProcessor
+from transformers.pipelines import PIPELINE_REGISTRY
+
+from .modeling.modeling_aoa import AoAReaderForCloze
+from .modeling.modeling_base import ReaderModel
+from .modeling.modeling_ensemble import WeightedEnsemble
+from .modeling.modeling_generator import AnswerGenerator
+from .modeling.modeling_list import ListReader
+from .modeling.modeling_mention import MentionReader
+from .modeling.modeling_ranker import SentenceRanker
+from .modeling.modeling_scibert_max import SciBertMaxReader
+from .modeling.modeling_span import SpanReader
+from .modeling.modeling_yesno import YesNoClassifier
+from .pipelines.pipeline_base import ReaderPipeline
+from .pipelines.pipeline_cloze import ClozePipeline
+from .pipelines.pipeline_factoid import FactoidPipeline
+from .pipelines.pipeline_ideal import IdealAnswerPipeline
+from .pipelines.pipeline_list import ListPipeline
+from .pipelines.pipeline_yesno import YesNoPipeline
+
+
+@dataclass(frozen=True)
+class Task:
+    pipeline: type[ReaderPipeline]
+    models: tuple[type[ReaderModel], ...]
+
+    @property
+    def starter(self) -> Path:
+        return Path(__file__).parent / "starters" / self.pipeline.task_name
+
+
+TASKS = {
+    task.pipeline.task_name: task
+    for task in (
+        Task(ClozePipeline, (AoAReaderForCloze, SciBertMaxReader, WeightedEnsemble, MentionReader)),
+        Task(FactoidPipeline, (SpanReader,)),
+        Task(ListPipeline, (ListReader,)),
+        Task(YesNoPipeline, (YesNoClassifier,)),
+        Task(IdealAnswerPipeline, (SentenceRanker, AnswerGenerator)),
+    )
+}
+MODELS: dict[str, Any] = {model.config_class.model_type: model for task in TASKS.values() for model in task.models}
+
+
+def register() -> None:
+    for model_type, model in MODELS.items():
+        AutoConfig.register(model_type, model.config_class)
+        AutoModel.register(model.config_class, model)
+        AutoProcessor.register(model.config_class, model.processor_class)
+    for name, task in TASKS.items():
+        default = {"model": (str(task.starter), None)}
+        PIPELINE_REGISTRY.register_pipeline(name, task.pipeline, pt_model=AutoModel, default=default, type="text")
