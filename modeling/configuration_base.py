@@ -21,6 +21,14 @@ _PASSED_THROUGH = {
 }
 
 
+def check_format(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"This checkpoint has format {version}, and this biomedqa reads up to format {FORMAT_VERSION}. "
+            "Upgrade biomedqa to open it."
+        )
+
+
 def unknown_setting(name: str, known: list[str]) -> ValueError:
     close = difflib.get_close_matches(name, known, n=1)
     hint = f"Did you mean {close[0]!r}?" if close else f"The settings are: {', '.join(sorted(known))}."
@@ -44,11 +52,7 @@ class ReaderConfig(PreTrainedConfig):
     window_overlap: int = 128
 
     def __post_init__(self, **kwargs: Any) -> None:
-        if self.format_version > FORMAT_VERSION:
-            raise ValueError(
-                f"This checkpoint has format {self.format_version}, and this biomedqa reads up to format "
-                f"{FORMAT_VERSION}. Upgrade biomedqa to open it."
-            )
+        check_format(self.format_version)
         # A saved config may hold keys from another release of transformers; a typed one may hold slips.
         if self.transformers_version is None:
             for name in kwargs:

@@ -1,0 +1,145 @@
+"""Finding a checkpoint's files, in a folder or on the hub, with short errors that give the remedy."""
+
+import json
+import logging
+import os
+import pickle
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import constants, errors
+from safetensors import SafetensorError
+from transformers.utils import cached_file
+from transformers.utils.logging import set_tqdm_hook
+
+HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
+
+
+def hub_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: options[name] for name in HUB_OPTIONS if options.get(name) is not None}
+
+
+def find_config(name: str | os.PathLike[str], **hub: Any) -> Path:
+    """The checkpoint's config.json on this machine, downloaded if need be."""
+    if os.path.isfile(name):
+        raise ValueError(f"{name} is a file. Give the checkpoint's folder, the one that holds config.json.")
+    with load_errors(name):
+        path = cached_file(name, "config.json", **hub)
+    if path is not None:
+        return Path(path)
+    if Path(name, "checkpoints", "run.json").exists():
+        raise ValueError(f"{name} holds a run that has not finished. Run the same `biomedqa train` command to resume.")
+    if Path(name, "bert_config.json").exists():
+        raise ValueError(f"{name} is a TensorFlow release. Give the same model's PyTorch release from the hub.")
+    raise ValueError(f"{name} has no config.json, so it is not a checkpoint. Give a folder or a hub id that has one.")
+
+
+def read_config(name: str | os.PathLike[str], **hub: Any) -> dict[str, Any]:
+    return _read_object(find_config(name, **hub))
+
+
+def read_optional(name: str | os.PathLike[str], filename: str, **hub: Any) -> dict[str, Any]:
+    """One of the checkpoint's JSON files, or an empty dict if it has no such file."""
+    path = cached_file(name, filename, _raise_exceptions_for_missing_entries=False, **hub)
+    return _read_object(Path(path)) if path else {}
+
+
+def _read_object(path: Path) -> dict[str, Any]:
+    try:
+        value = json.loads(path.read_text(encoding="utf-8"))
+    except ValueError as error:
+        raise ValueError(f"{path} is not valid JSON ({error}). Mend it, or copy or download it again.") from None
+    if not isinstance(value, dict):
+        raise ValueError(f"{path} does not hold a JSON object. Mend it, or copy or download it again.")
+    return value
+
+
+@contextmanager
+def load_errors(name: str | os.PathLike[str]) -> Iterator[None]:
+    """Say in a line why a checkpoint could not be read."""
+    try:
+        yield
+    except (SafetensorError, pickle.UnpicklingError, EOFError) as error:
+        raise damaged_weights(name) from error
+    except RuntimeError as error:
+        if "PytorchStreamReader" not in str(error):
+            raise
+        raise damaged_weights(name) from error
+    except OSError as error:
+        if message := _hub_message(os.fspath(name), error.__cause__):
+            raise OSError(message) from None
+        raise
+
+
+def damaged_weights(name: str | os.PathLike[str]) -> ValueError:
+    return ValueError(
+        f"The weights of {name} are cut short, or are not plain tensors. Copy or download them again "
+        "(in a git clone, run `git lfs pull`)."
+    )
+
+
+def _hub_message(name: str, cause: BaseException | None) -> str | None:
+    if isinstance(cause, errors.GatedRepoError):
+        return f"{name} is a gated model. Accept its terms on the hub, then run `hf auth login`."
+    if isinstance(cause, errors.HFValidationError):
+        return f"There is no folder {name}. Check the path, or give a hub id such as owner/name."
+    if isinstance(cause, errors.RepositoryNotFoundError):
+        return f"No folder or hub model is called {name}. Check the name; for a private model, run `hf auth login`."
+    if isinstance(cause, errors.LocalEntryNotFoundError):
+        if isinstance(cause.__cause__, errors.HfHubHTTPError):
+            return (
+                f"{name} is not a folder, and the hub would not serve it (HTTP {cause.__cause__.response.status_code}). "
+                "Check the name and your access (`hf auth login`), or try again later."
+            )
+        obstacle = "offline mode is on" if constants.HF_HUB_OFFLINE else "the hub could not be reached"
+        return (
+            f"{name} is neither a folder nor in the download cache, and {obstacle}. Check the name and go online "
+            "once, or copy a folder made with `biomedqa export` on a machine that is online."
+        )
+    return None
+
+
+def _is_not_load_report(record: logging.LogRecord) -> bool:
+    return "LOAD REPORT" not in record.getMessage()
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    """Hide the bars for reading and writing weights, and the load report, which callers check. Downloads still show."""
+
+    def without_weight_bars(factory: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        if kwargs.get("desc") in ("Loading weights", "Writing model shards"):
+            kwargs = kwargs | {"disable": True}
+        return previous(factory, args, kwargs) if previous else factory(*args, **kwargs)
+
+    reporter = logging.getLogger("transformers.modeling_utils")
+    outermost = _is_not_load_report not in reporter.filters
+    reporter.addFilter(_is_not_load_report)
+    previous = set_tqdm_hook(without_weight_bars)
+    try:
+        yield
+    finally:
+        set_tqdm_hook(previous)
+        if outermost:
+            reporter.removeFilter(_is_not_load_report)
+
+
+class FailedLoad:
+    """Stands in for a model, and raises its error on first use.
+
+    `pipeline()` retries a load that raises, and then buries the error in tracebacks. This gets it past that code.
+    """
+
+    def __init__(self, error: Exception) -> None:
+        self._error = error
+
+    def __getattr__(self, name: str) -> Any:
+        raise self._error
+
+    @classmethod
+    def or_raise(cls, error: Exception, options: Mapping[str, Any]) -> "FailedLoad":
+        if options.get("_from_pipeline"):
+            return cls(error)
+        raise error

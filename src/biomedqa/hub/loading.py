@@ -1,0 +1,52 @@
+"""The one way that commands turn a model's name into a pipeline."""
+
+import os
+from typing import Any
+
+from transformers import CONFIG_MAPPING, pipeline
+
+from ..modeling.checkpoint_files import hub_options, load_errors, quiet_transformers, read_config
+from ..modeling.configuration_base import check_format
+from ..registry import MODELS, TASKS
+from .adapters import AdapterConfig
+
+
+def locate(model: str | os.PathLike[str]) -> str:
+    """A task's name stands for its starter, unless a folder has that name."""
+    name = os.path.expanduser(model)
+    return str(TASKS[name].starter) if name in TASKS and not os.path.isdir(name) else name
+
+
+def checkpoint_task(model: str | os.PathLike[str], **hub: Any) -> str | None:
+    """The task of one of our checkpoints, read without its weights. None for another library's model."""
+    saved = read_config(locate(model), **hub)
+    if saved.get("model_type") == AdapterConfig.model_type:
+        saved = saved.get("reader") or {}
+    check_format(saved.get("format_version", 0))
+    kind = saved.get("model_type")
+    if kind in MODELS:
+        return MODELS[kind].config_class.task
+    if kind not in CONFIG_MAPPING:
+        raise ValueError(
+            f"{model} is not a model that biomedqa can answer with (its model_type is {kind}). If it is an encoder, "
+            f"train a head on it with `biomedqa train --recipe NAME --encoder {model}`."
+        )
+    return None
+
+
+def load_pipeline(model: str | os.PathLike[str] | None, task: str | None = None, **kwargs: Any) -> Any:
+    """The pipeline for a folder, a hub id or a task's name. Keywords go to `transformers.pipeline`.
+
+    With no model it is the task's starter, and with no task the checkpoint's own. No downloaded code is ever run.
+    """
+    if (task is not None or model is None) and task not in TASKS:
+        raise ValueError(f"The task must be one of {', '.join(TASKS)}, not {task!r}.")
+    name = str(TASKS[str(task)].starter) if model is None else locate(model)
+    own = checkpoint_task(name, **hub_options(kwargs | kwargs.get("model_kwargs", {})))
+    if task is None and own is None:
+        raise ValueError(
+            f"{name} is not a biomedqa checkpoint, so it names no task. If it is an encoder, train a head on it with "
+            f"`biomedqa train --recipe NAME --encoder {name}`."
+        )
+    with quiet_transformers(), load_errors(name):
+        return pipeline(task or own, model=name, trust_remote_code=False, **kwargs)
