@@ -1,6 +1,17 @@
-from .configuration_base import ReaderConfig
+"""Settings of the mention reader."""
+
+from .configuration_cloze import ClozeConfig
 
 
-class MentionReaderConfig(ReaderConfig):
+class MentionReaderConfig(ClozeConfig):
     model_type = "mention-reader"
-    task = "cloze-qa"
+
+    # Tell the encoder which tokens are candidates, of what type, and which of them the question names.
+    marks: bool = True
+    # Let candidates see each other and their counts and positions, across windows.
+    compare: bool = True
+    # Count plurals, and abbreviations that plain text defines, as mentions.
+    synonyms: bool = True
+    resemblance: bool = False
+    head_size: int = 128
+    dropout: float = 0.1

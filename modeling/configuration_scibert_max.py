@@ -1,6 +1,9 @@
-from .configuration_base import ReaderConfig
+"""Settings of the SciBERT-Max reader."""
+
+from .configuration_cloze import ClozeConfig
 
 
-class SciBertMaxConfig(ReaderConfig):
+class SciBertMaxConfig(ClozeConfig):
     model_type = "scibert-max-reader"
-    task = "cloze-qa"
+
+    mlp_size: int = 100

@@ -9,6 +9,7 @@ import torch
 # A CPU is fastest while a group's activations stay in cache; a GPU wants few, large calls.
 _GROUP_TOKENS = {"cpu": 1024}
 _ACCELERATOR_GROUP_TOKENS = 32768
+_STEP = 8
 
 
 def length_groups(lengths: list[int], budget: int) -> Iterator[list[int]]:
@@ -24,7 +25,9 @@ def padded_groups(
     encoder: Any, input_ids: torch.Tensor, token_type_ids: torch.Tensor, window_lengths: torch.Tensor
 ) -> Iterator[tuple[list[int], torch.Tensor, dict[str, torch.Tensor]]]:
     """Each group's window indices, the packed position of each cell [windows, length], and the encoder's inputs."""
-    lengths = window_lengths.tolist()
+    # Kernels are compiled and cached for each shape, so lengths are rounded up to keep the shapes few.
+    longest = encoder.config.max_position_embeddings - 2
+    lengths = [max(length, min(-(-length // _STEP) * _STEP, longest)) for length in window_lengths.tolist()]
     starts = window_lengths.cumsum(0) - window_lengths
     has_segments = getattr(encoder.config, "type_vocab_size", 0) > 1
     has_segments = has_segments and "token_type_ids" in inspect.signature(encoder.forward).parameters

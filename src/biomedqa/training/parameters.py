@@ -23,6 +23,10 @@ def add_low_rank(model: Any, rank: int) -> None:
     config = LoraConfig(r=rank, lora_alpha=rank, target_modules=[name for name in linear if "pooler" not in name])
     with warnings.catch_warnings(action="ignore"):
         inject_adapter_in_model(config, body(model))
+    for module in model.modules():
+        if isinstance(module, LoraLayer):
+            # Under autocast, peft would copy each input to fp32 only for it to be copied back.
+            module.cast_input_dtype_enabled = False
 
 
 def choose_trainable(model: Any, recipe: Recipe) -> None:

@@ -11,6 +11,7 @@ from typing import Any, Literal, get_type_hints
 import yaml
 from pydantic import TypeAdapter, ValidationError
 
+from ..data.cloze_files import local_path
 from ..data.files import open_text
 from ..modeling.configuration_base import unknown_setting
 from ..registry import MODELS
@@ -201,10 +202,10 @@ def _convert(key: str, value: Any, kind: Any) -> Any:
 
 
 def data_files(patterns: Sequence[str]) -> list[str]:
-    """Paths with environment variables and wildcards expanded."""
+    """Paths with environment variables and wildcards expanded, and BioMRC's hub files downloaded."""
     files = []
     for pattern in patterns:
-        path = os.path.expanduser(os.path.expandvars(pattern))
+        path = local_path(os.path.expanduser(os.path.expandvars(pattern)))
         if "$" in path and not os.path.exists(path):
             raise ValueError(
                 f"{pattern} names an environment variable that is not set. Set it, or give --train and --dev."

@@ -190,7 +190,11 @@ def _claim(output: Path, stages: list[dict[str, Any]]) -> None:
                 f"{output} holds a run with other settings or data ({', '.join(changed) or 'stages'}). "
                 "Choose another --output, or delete that folder."
             )
-    elif not record.exists() and output.exists() and any(path.name != "checkpoints" for path in output.iterdir()):
+    elif (
+        not record.exists()
+        and output.exists()
+        and any(path.name not in ("checkpoints", "members") for path in output.iterdir())
+    ):
         raise ValueError(f"{output} is not empty, and holds no run to resume. Choose another --output.")
     else:
         _write_json(record, stages)

@@ -14,6 +14,7 @@ from transformers import EarlyStoppingCallback, TrainerCallback, TrainingArgumen
 from transformers.trainer_pt_utils import LengthGroupedSampler
 
 from ..hub.trainer import ReaderTrainer
+from ..inference.cpu_attention import has_fast_bf16, use_matmul_attention
 from ..registry import TASKS
 from .parameters import body
 from .recipe import Recipe
@@ -23,8 +24,10 @@ from .task import TrainingTask
 def training_arguments(recipe: Recipe, folder: Path) -> TrainingArguments:
     gpu = torch.cuda.is_available() and not recipe.cpu
     precision: str = recipe.precision
-    if precision == "auto":
-        precision = ("bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16") if gpu else "fp32"
+    if precision == "auto" and gpu:
+        precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    elif precision == "auto":
+        precision = "bf16" if has_fast_bf16() else "fp32"
     arguments = TrainingArguments(
         output_dir=str(folder),
         num_train_epochs=recipe.epochs,
@@ -90,6 +93,8 @@ class RecipeTrainer(ReaderTrainer):
             order = torch.randperm(len(items), generator=torch.Generator().manual_seed(self.recipe.seed))
             chosen = order[: self.recipe.max_examples].tolist()
             items, self.lengths = Subset(items, chosen), [self.lengths[index] for index in chosen]
+        if arguments.bf16 and arguments.device.type == "cpu":
+            use_matmul_attention(body(model))
         super().__init__(
             model=model,
             args=arguments,

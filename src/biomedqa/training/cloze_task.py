@@ -1,0 +1,124 @@
+"""Training a cloze reader."""
+
+import json
+import logging
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate.utils import send_to_device
+from datasets import Dataset
+
+from ..data.cloze_building import Filters, Form, Source
+from ..data.cloze_dataset import load_cloze
+from ..inference.sharding import answer_sharded
+from ..metrics.calibration import fit_temperature
+from ..modeling.cloze_questions import gold_answer
+from .cloze_cache import cache_rows, collate_cached
+from .recipe import data_files
+from .task import TrainingTask
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ClozeSettings:
+    # How annotated abstracts among the files become questions. Those for dev come from titles alone.
+    sources: list[Source] = field(default_factory=lambda: ["title"])
+    filters: Filters = "none"
+    forms: list[Form] = field(default_factory=lambda: ["rows"])
+    # The share of training abstracts that readers never see, and that alone fit an ensemble's MLP.
+    holdout: float = 0.0
+    max_dev: int | None = None
+    cache_frozen: bool = True
+
+
+def held_back(abstract: str, share: float) -> bool:
+    return zlib.crc32(abstract.encode()) < share * 2**32
+
+
+def _sample(dataset: Dataset, size: int | None, seed: int) -> Dataset:
+    if size is None or size >= len(dataset):
+        return dataset
+    return dataset.select(np.sort(np.random.default_rng(seed).permutation(len(dataset))[:size]))
+
+
+class ClozeTask(TrainingTask):
+    settings_class = ClozeSettings
+    metric = "accuracy"
+
+    @property
+    def is_ensemble(self) -> bool:
+        return not hasattr(self.model, "encoder")
+
+    @property
+    def cached(self) -> bool:
+        frozen = self.is_ensemble or self.recipe.train_layers == 0 and not self.recipe.train_embeddings
+        return frozen and self.recipe.data.cache_frozen and hasattr(self.model, "extract")
+
+    def _prepared(self, dataset: Dataset) -> Dataset:
+        folder = Path(self.recipe.output) / "checkpoints" / "stage-cache"
+        return cache_rows(self.model, dataset, folder) if self.cached and len(dataset) else dataset
+
+    @cached_property
+    def dev(self) -> Dataset:
+        data = self.recipe.data
+        dataset = load_cloze(data_files(self.recipe.dev), sources=["title"], filters=data.filters, forms=data.forms)
+        if not len(dataset):
+            raise ValueError(f"No usable dev question is left in {', '.join(self.recipe.dev)}.")
+        return self._prepared(_sample(dataset, data.max_dev, seed=0))
+
+    def train_items(self) -> Dataset:
+        data = self.recipe.data
+        if self.is_ensemble and not 0 < data.holdout < 1:
+            raise ValueError(
+                "An ensemble is fitted on abstracts held back from its members: set `holdout`, say to 0.1."
+            )
+        dataset = load_cloze(
+            data_files(self.recipe.train), sources=data.sources, filters=data.filters, forms=data.forms
+        )
+        abstracts, in_dev = dataset.select_columns("abstract")[:]["abstract"], set(self.dev[:]["abstract"])
+        if overlap := sum(abstract in in_dev for abstract in abstracts):
+            logger.warning(
+                "%s training questions share an abstract with dev, so dev figures will flatter.", f"{overlap:,}"
+            )
+        kept = [index for index, key in enumerate(abstracts) if held_back(key, data.holdout) == self.is_ensemble]
+        return self._prepared(_sample(dataset.select(kept), self.recipe.max_examples, self.recipe.seed))
+
+    def lengths(self, items: Any) -> Sequence[int]:
+        return items.select_columns("length")[:]["length"]
+
+    def collate(self, items: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+        return collate_cached(items) if self.cached else super().collate([json.loads(item["row"]) for item in items])
+
+    def _dev_scores(self, pipe: Any) -> Iterator[tuple[list[float], int]]:
+        """For each dev question, its candidates' scores and the gold answer's place among them."""
+        if self.cached:
+            for start in range(0, len(self.dev), 256):
+                batch = collate_cached(self.dev.select(range(start, min(start + 256, len(self.dev)))).to_list())
+                with torch.no_grad():
+                    logits = self.model(**send_to_device(batch, self.model.device)).logits
+                scores = (logits / self.model.config.temperature).softmax(-1)
+                yield from zip(scores.tolist(), batch["labels"].tolist(), strict=True)
+            return
+        rows = [json.loads(row) for row in self.dev[:]["row"]]
+        for row, answer in zip(rows, answer_sharded(pipe, rows), strict=True):
+            question = self.model.processor.read(row)
+            gold = question.candidates[question.index_of(gold_answer(row))].label
+            yield [one["score"] for one in answer["ranking"]], [one["answer"] for one in answer["ranking"]].index(gold)
+
+    def score(self, pipe: Any) -> dict[str, float]:
+        scores, gold = zip(*self._dev_scores(pipe), strict=True)
+        return {
+            "accuracy": float(np.mean([np.argmax(row) == index for row, index in zip(scores, gold, strict=True)])),
+            "temperature": self.model.config.temperature * fit_temperature(scores, gold),
+        }
+
+    def finish(self, pipe: Any, scores: dict[str, float]) -> dict[str, float]:
+        self.model.config.temperature = round(scores["temperature"], 4)
+        return {"accuracy": scores["accuracy"]}

@@ -1,0 +1,11 @@
+# Trains both small readers, then fits the weighting MLP on the abstracts held back from them.
+model: weighted-ensemble
+members: [aoa-cpu, scibert-max-cpu]
+train: $BIOMEDQA_DATA/pubcloze/train.jsonl.gz
+dev: $BIOMEDQA_DATA/pubcloze/val.jsonl.gz
+data_name: PubCloze
+data_credit: PubMed abstracts (U.S. National Library of Medicine) with the entity annotations of the corpora in docs/data.md
+holdout: 0.08
+epochs: 10
+batch_size: 32
+head_lr: 2.0e-3

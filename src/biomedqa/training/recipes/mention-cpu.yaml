@@ -1,0 +1,3 @@
+extends: aoa-cpu
+model: mention-reader
+clip: 1
