@@ -54,6 +54,7 @@ def bioc_document(record: dict[str, Any], tally: Tally) -> Document:
                 start += len(text) + 1
         parts.append(" ".join(texts))
         start = len(parts[0]) + 1
+    parts[1] = parts[1].rstrip()
     identifier = str(record.get("pmid") or front.get("article-id_pmid") or record.get("id") or "").strip()
     if identifier.isdigit() and identifier == front.get("article-id_pmc") != front.get("article-id_pmid"):
         identifier = f"PMC{identifier}"

@@ -57,7 +57,7 @@ def _pick_reader(path: PathLike) -> Reader:
     if not head:
         raise ValueError(f"{path}: the file is empty")
     if "\0" in head:
-        raise ValueError(f"{path}: not UTF-8 text. Save it as UTF-8 and try again")
+        raise ValueError(f"{path}: holds NUL bytes, so it is not UTF-8 text. Save it as UTF-8 and try again")
     if extension in _TABLE_SUFFIXES:
         return read_csv_documents
     for pattern, reader in _SIGNATURES:

@@ -108,8 +108,11 @@ def read_library(paths: PathLike | Iterable[PathLike]) -> Library:
         for path in export_files(paths):
             empty = True
             for document in read_documents(path, tally):
-                empty = False
-                yield document
+                if document.pmid or document.text.strip():
+                    empty = False
+                    yield document
+                else:
+                    tally["empty records"] += 1
             if empty:
                 raise ValueError(f"{path}: holds no records")
 

@@ -8,7 +8,7 @@ from Bio import Medline
 from .documents import Document, Tally, first_year, local_id
 from .files import PathLike, open_text
 
-_FIELD = re.compile(r"([A-Z][A-Z ]{3})-(?: |$)")
+_FIELD = re.compile(r"([A-Z][A-Z\s]{3})[-–](?:\s|$)")  # a word processor changes spaces and dashes
 
 
 def _tidy(lines: Iterable[str]) -> Iterator[str]:

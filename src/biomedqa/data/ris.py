@@ -8,7 +8,7 @@ import rispy
 from .documents import Document, Tally, find_pmid, first_year, local_id
 from .files import PathLike, open_text
 
-_FIELD = re.compile(r"([A-Z][A-Z0-9]) {1,2}-(?: (.*)|$)")
+_FIELD = re.compile(r"([A-Z][A-Z0-9])\s{1,2}[-–](?:\s(.*)|$)")
 _USED = "TY TI T1 AB N2 AN ID C2 DB DP UR L2 N1 M1 M3 DO PY Y1 DA J2 JA JO JF T2".split()  # noqa: SIM905
 
 

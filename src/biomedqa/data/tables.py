@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Collection, Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 
 from .files import PathLike, open_text
 
@@ -43,6 +43,6 @@ def read_rows(path: PathLike, skip: int, separator: str) -> Iterator[dict[str, s
                         f"more cells than columns; put quotation marks around text that holds {separator!r}"
                     )
                 if any(cells) and [column_key(cell[:80]) for cell in cells] != header:
-                    yield dict(zip(header, cells, strict=False))
+                    yield dict(zip_longest(header, cells[: len(header)], fillvalue=""))
         except csv.Error as error:
             raise ValueError(f"{path}, line {skip + rows.line_num}: damaged or cut short ({error})") from error

@@ -1,0 +1,43 @@
+"""Model outputs kept on disk, so that a benchmark resumes and a refit need not read everything again."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from biomedqa.data.documents import Document
+from biomedqa.data.files import Journal, file_hash
+from biomedqa.literature import Literature
+from biomedqa.literature.cross_encoder import DEFAULT_MODEL
+from biomedqa.literature.reading import TASKS
+from biomedqa.registry import TASKS as REGISTRY
+
+
+class CachedLiterature(Literature):
+    """With the default models. A starter that has changed gets a new cache."""
+
+    def __init__(self, papers: list[Document], folder: Path) -> None:
+        super().__init__(papers)
+        self.folder = folder
+        self.caches: dict[str, tuple[Journal, dict[str, Any]]] = {}
+
+    def _cached(self, role: str, items: list[Any], compute: Any) -> list[Any]:
+        if role not in self.caches:
+            files = sorted(REGISTRY[TASKS[role]].starter.glob("*.safetensors")) if role in TASKS else []
+            journal = Journal(self.folder / role, {"model": list(map(file_hash, files)) or DEFAULT_MODEL})
+            self.caches[role] = journal, dict(iter(journal))
+        journal, known = self.caches[role]
+        if new := [item for item in items if json.dumps(item) not in known]:
+            for item, output in zip(new, compute(Literature.model(self, role), new), strict=True):
+                known[json.dumps(item)] = output
+                journal.append([json.dumps(item), output])
+        return [known[json.dumps(item)] for item in items]
+
+    def model(self, role: str) -> Any:
+        def score(question: str, texts: list[str]) -> list[float]:
+            pairs = [[question, text] for text in texts]
+            return self._cached(role, pairs, lambda model, new: model(question, [text for _, text in new]))
+
+        def read(items: list[dict[str, Any]], **options: Any) -> list[Any]:
+            return self._cached(role, items, lambda pipe, new: pipe(new, **options))
+
+        return score if role == "relevance" else super().model(role) if role == "cloze" else read

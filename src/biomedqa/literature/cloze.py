@@ -1,0 +1,74 @@
+"""Cloze questions over passages, with the user's candidates or the export's annotated entities."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any
+
+from ..data.documents import Document
+from ..modeling.cloze_mentions import MentionFinder
+from ..modeling.cloze_questions import MAX_CANDIDATES, read_cloze
+from .questions import Question
+from .reading import best_per_paper, leading, quote
+from .relevance import Relevant
+from .results import Answer
+
+
+def has_candidate(question: Question, paper: Document) -> bool:
+    if not question.candidates:
+        return bool(paper.mentions)
+    return bool(_named(paper.text, {name: [name] for name in question.candidates}))
+
+
+def _named(text: str, names: dict[str, list[str]]) -> set[str]:
+    return {label for label, spans in MentionFinder(text).claim(names).items() if spans}
+
+
+def _entities(question: Question, group: list[Relevant]) -> list[dict[str, Any]]:
+    """The entities annotated in the passages, each under all of its names, but for those that the question names."""
+    names: dict[str, list[str]] = {}
+    types = {}
+    for passage, _ in group:
+        for mention in passage.paper.mentions:
+            if passage.start <= mention.start and mention.end <= passage.end and mention.text.strip():
+                key = mention.identifier or mention.text.casefold()
+                names[key], types[key] = list(dict.fromkeys([*names.get(key, []), mention.text])), mention.type
+    asked = _named(question.as_query, names)
+    entities = [
+        {"text": own[0], "synonyms": own[1:], "type": types[key]} for key, own in names.items() if key not in asked
+    ]
+    return entities[:MAX_CANDIDATES]
+
+
+def _answers(output: dict[str, Any], item: dict[str, Any], group: list[Relevant]) -> list[Answer]:
+    starts = [0, *accumulate(len(one.passage.text) + 1 for one in group)]
+    mentions = {candidate.label: candidate.spans for candidate in read_cloze(item).candidates}
+    answers = []
+    for ranked in output["ranking"]:
+        quotes = []
+        chosen = [] if ranked["start"] is None else [(ranked["start"], ranked["end"])]
+        for start, end in chosen + mentions.get(ranked["answer"], []):
+            at = bisect_right(starts, start) - 1
+            if end < starts[at + 1]:
+                quotes.append(quote(group[at], start - starts[at], end - starts[at], ranked["score"]))
+        if quotes:
+            answers.append(Answer(ranked["answer"], max(one.score for one in quotes), best_per_paper(quotes)))
+    return leading(sorted(answers, key=lambda answer: -answer.score))
+
+
+def read_cloze_groups(pipe: Any, question: Question, groups: list[list[Relevant]]) -> Iterator[list[Answer]]:
+    """Each group's passages are read as one context, so that candidates from different papers compete."""
+    items: list[dict[str, Any] | None] = []
+    for group in groups:
+        context = " ".join(one.passage.text for one in group)
+        candidates: list[Any] = list(question.candidates) or _entities(question, group)
+        names = {name: [name] for name in question.candidates}
+        readable = _named(context, names) if names else candidates
+        items.append({"question": question.text, "context": context, "candidates": candidates} if readable else None)
+    outputs = iter(pipe.stream([item for item in items if item], keep_going=True))
+    for item, group in zip(items, groups, strict=True):
+        output = next(outputs) if item else None
+        # An annotation that is only part of a word, as in "antiTNF", leaves the reader with no candidate.
+        if isinstance(output, ValueError) and question.candidates:
+            raise output
+        yield _answers(output, item, group) if item and isinstance(output, dict) else []

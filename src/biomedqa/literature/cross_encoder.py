@@ -1,0 +1,38 @@
+"""A small model that judges whether a sentence answers a question, which matching words cannot tell."""
+
+from collections.abc import Sequence
+
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from ..modeling.checkpoint_files import find_config, load_errors, quiet_transformers
+from ..modeling.encoder_calls import padded_groups
+from ..modeling.windows import Windower, pack
+
+DEFAULT_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
+
+
+class CrossEncoder:
+    def __init__(self, name: str = DEFAULT_MODEL, device: str | None = None) -> None:
+        find_config(name)
+        with quiet_transformers(), load_errors(name):
+            model, report = AutoModelForSequenceClassification.from_pretrained(
+                name, output_loading_info=True, trust_remote_code=False
+            )
+            tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        if report["missing_keys"] or model.config.num_labels != 1:
+            raise ValueError(f"{name} is not a trained cross-encoder with one score, as {DEFAULT_MODEL} is.")
+        self.model = model.to(device or torch.accelerator.current_accelerator(check_available=True) or "cpu").eval()
+        self.windower = Windower(tokenizer, min(256, model.config.max_position_embeddings - 2), overlap=32)
+
+    def __call__(self, question: str, sentences: Sequence[str]) -> list[float]:
+        """A logit for each sentence: that of its best window."""
+        asked, *tokens = self.windower.tokenize([question, *sentences])
+        windows = [self.windower.split(asked.ids, sentence.ids) for sentence in tokens]
+        packed = pack([window for group in windows for window in group])
+        logits = torch.empty(len(packed["window_lengths"]))
+        with torch.no_grad():
+            on_device = {name: tensor.to(self.model.device) for name, tensor in packed.items()}
+            for group, _, inputs in padded_groups(self.model, **on_device):
+                logits[group] = self.model(**inputs).logits[:, 0].float().cpu()
+        return [float(group.max()) for group in logits.split([len(group) for group in windows])]

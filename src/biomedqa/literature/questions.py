@@ -1,0 +1,90 @@
+"""Questions, typed on the command line or read from a file."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..data.files import PathLike, open_text, suffix
+from ..data.json_stream import stream_values
+from ..data.tables import column_key, find_header, read_rows
+from ..modeling.cloze_questions import BLANK, MAX_CANDIDATES
+from ..modeling.validation import check_text
+from .question_type import TYPES, infer_type
+
+MAX_QUESTION_CHARACTERS = 400
+_TEXT_COLUMNS = ("question", "questions", "body")
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    type: str
+    type_inferred: bool
+    candidates: tuple[str, ...] = ()
+
+    @property
+    def as_query(self) -> str:
+        """The text for search, with a question word in place of a cloze blank."""
+        return " ".join(BLANK.sub(" what ", self.text).split()) if self.type == "cloze" else self.text
+
+
+def make_question(text: Any, kind: Any = None, candidates: Sequence[str] | None = None) -> Question:
+    """A checked question. Its type is inferred unless `kind` gives it."""
+    text = " ".join(check_text("question", text).split())
+    if len(text) > MAX_QUESTION_CHARACTERS:
+        raise ValueError(f"The question has {len(text):,} characters; the limit is {MAX_QUESTION_CHARACTERS}.")
+    chosen = column_key(str(kind)) if kind else infer_type(text)
+    if chosen not in TYPES:
+        raise ValueError(f"The type must be one of {', '.join(TYPES)}, not {kind!r}.")
+    if chosen == "cloze" and len(BLANK.findall(text)) != 1:
+        raise ValueError(f"A cloze question needs exactly one blank, written XXXX or ____: {text!r}")
+    if not isinstance(candidates, list | tuple | None) or len(candidates or ()) > MAX_CANDIDATES:
+        raise ValueError(f"The candidates must be a list of at most {MAX_CANDIDATES:,} names.")
+    if candidates and chosen != "cloze":
+        raise ValueError(f"Candidates go with a cloze question, which has a blank written XXXX: {text!r}")
+    return Question(text, chosen, not kind, tuple(check_text("candidates", name).strip() for name in candidates or ()))
+
+
+def split_candidates(text: str) -> list[str]:
+    """Names between semicolons or bars; without those, between commas that are not inside a name, as in 2,4-D."""
+    names = re.split(r"[;|]" if re.search(r"[;|]", text) else r"(?<![\d'′]),|,(?!\d)", text)
+    return [name.strip() for name in names if name.strip()]
+
+
+def _rows(path: PathLike) -> Iterator[Any]:
+    if suffix(path) in (".json", ".jsonl"):
+        for value in stream_values(path):
+            inner = value.get("questions", value) if isinstance(value, dict) else value
+            yield from inner if isinstance(inner, list) else [inner]
+    elif suffix(path) in (".csv", ".tsv"):
+        header = find_header(path, _TEXT_COLUMNS)
+        if header is None:
+            raise ValueError(f"{path}: needs a column named question; type and candidates are optional")
+        yield from read_rows(path, *header)
+    else:
+        with open_text(path) as file:
+            lines = (re.sub(r"^(?:Q?\d+[.):]|[-*•])\s+", "", line.strip()) for line in file)
+            yield from (line for line in lines if line and not line.startswith("#"))
+
+
+def read_questions(path: PathLike, kind: str | None = None, candidates: Sequence[str] | None = None) -> list[Question]:
+    """One question a line, or CSV or JSON rows with `question` and perhaps `type` and `candidates`.
+
+    `kind` serves the rows that give no type, and `candidates` the cloze questions that give none.
+    """
+    questions = []
+    for number, item in enumerate(_rows(path), 1):
+        row = {column_key(name): value for name, value in item.items()} if isinstance(item, dict) else {"body": item}
+        text, own = next((row[name] for name in _TEXT_COLUMNS if name in row), None), row.get("candidates")
+        own = split_candidates(own) if isinstance(own, str) else own
+        try:
+            question = make_question(text, row.get("type") or kind, own)
+            if question.type == "cloze" and not own:
+                question = make_question(text, row.get("type") or kind, candidates)
+        except ValueError as error:
+            raise ValueError(f"{path}, question {number}: {error}") from error
+        questions.append(question)
+    if not questions:
+        raise ValueError(f"{path}: holds no questions")
+    return questions

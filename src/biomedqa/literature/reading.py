@@ -1,0 +1,106 @@
+"""Passages to answers with quotations, through each question type's pipeline."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from ..modeling.answer_pooling import spelling_key
+from .questions import Question
+from .relevance import Relevant, sigmoid
+from .results import Answer, Evidence, Paper
+
+TASKS = {
+    "factoid": "factoid-qa",
+    "list": "list-qa",
+    "yesno": "yesno-qa",
+    "summary": "ideal-answer",
+    "cloze": "cloze-qa",
+}
+RANKS = 5
+# A factoid's runner-up, or a further quotation, that scores under this share of the best is noise.
+_LEAST_SHARE = 0.05
+
+
+def quote(source: Relevant, start: int, end: int, score: float) -> Evidence:
+    """Evidence from offsets into a passage. Its score is the reader's, discounted by the passage's relevance."""
+    passage = source.passage
+    weighed = score * sigmoid(source.log_odds)
+    return Evidence(
+        Paper.of(passage.paper), passage.text, passage.start, passage.start + start, passage.start + end, weighed
+    )
+
+
+def best_per_paper(quotes: Iterable[Evidence]) -> list[Evidence]:
+    best: dict[Paper, Evidence] = {}
+    for evidence in sorted(quotes, key=lambda evidence: -evidence.score):
+        best.setdefault(evidence.paper, evidence)
+    return list(best.values())
+
+
+def _quotes(found: dict[str, Any], group: list[Relevant]) -> list[Evidence]:
+    return [quote(group[one["passage"]], one["start"], one["end"], one["score"]) for one in found["evidence"]]
+
+
+def _span_answers(output: dict[str, Any], group: list[Relevant]) -> list[Answer]:
+    answers = []
+    for found in output["answers"]:
+        quotes = _quotes(found, group)
+        by_sentence = {(one.paper, one.sentence_start): one.score for one in quotes}
+        evidence = best_per_paper(quotes)
+        evidence = [one for one in evidence if one.score >= _LEAST_SHARE * evidence[0].score]
+        # The answer is worded as one of the quotations that are shown.
+        wordings = [one.parts[1] for one in evidence]
+        text = found["answer"] if found["answer"] in wordings else wordings[0]
+        answers.append(Answer(text, 1 - math.prod(1 - score for score in by_sentence.values()), evidence))
+    return sorted(answers, key=lambda answer: -answer.score)
+
+
+def leading(answers: list[Answer]) -> list[Answer]:
+    return [answer for answer in answers[:RANKS] if answer.score >= _LEAST_SHARE * answers[0].score]
+
+
+def _sides(output: dict[str, Any], group: list[Relevant]) -> list[Answer]:
+    """The verdict with the papers for it, then the other side. A paper takes the side of its strongest sentence."""
+    votes = {evidence: one["answer"] for evidence, one in zip(_quotes(output, group), output["evidence"], strict=True)}
+    strongest = best_per_paper(evidence for evidence, vote in votes.items() if vote != "neither")
+    yes = output["score"] if output["answer"] == "yes" else 1 - output["score"]
+    answers = [
+        Answer(side, score, [evidence for evidence in strongest if votes[evidence] == side])
+        for side, score in (("yes", yes), ("no", 1 - yes))
+    ]
+    return sorted(
+        (answer for answer in answers if answer.evidence), key=lambda answer: answer.answer != output["answer"]
+    )
+
+
+def _summary(output: dict[str, Any], group: list[Relevant]) -> list[Answer]:
+    quotes = [quote(group[one["passage"]], one["start"], one["end"], 1.0) for one in output["evidence"]]
+    text = " ".join(evidence.parts[1] for evidence in quotes)
+    return [Answer(text, max(evidence.score for evidence in quotes), quotes)] if quotes else []
+
+
+_DECODERS: dict[str, Callable[[dict[str, Any], list[Relevant]], list[Answer]]] = {
+    "factoid": lambda output, group: leading(_span_answers(output, group)),
+    "list": _span_answers,
+    "yesno": _sides,
+    "summary": _summary,
+}
+
+
+def read_groups(pipe: Any, question: Question, groups: list[list[Relevant]]) -> Iterator[list[Answer]]:
+    """Each group's answers, from one batched call."""
+    items = [{"question": question.text, "context": [one.passage.text for one in group]} for group in groups]
+    # Relevance reorders the reader's answers, so more are needed than are shown.
+    outputs = pipe(items, top_k=4 * RANKS) if question.type == "factoid" else pipe(items)
+    return map(_DECODERS[question.type], outputs, groups)
+
+
+def add_retracted(sound: list[Answer], retracted: list[Answer]) -> list[Answer]:
+    """Retracted papers are shown, but raise no score: they join an answer's quotations, or come last."""
+    further = {spelling_key(answer.answer): answer for answer in retracted}
+    joined = []
+    for answer in sound:
+        same = further.pop(spelling_key(answer.answer), None)
+        joined.append(replace(answer, evidence=answer.evidence + same.evidence) if same else answer)
+    return joined + list(further.values())

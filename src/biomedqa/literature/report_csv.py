@@ -1,0 +1,60 @@
+"""CSV that Excel opens correctly: a row a quotation, or in per-paper mode a row a paper and question."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from .results import Answer, Result
+
+COLUMNS = (
+    "question type rank answer score pmid retracted sentence start end title year journal url paper_id note".split()  # noqa: SIM905
+)
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+# Excel turns the gene SEPT2 and the range 1-2 into dates, 2310009E13 into a float, and 007 into 7.
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+_MANGLED = re.compile(rf"{_MONTH}[- ]?\d\d?|\d+(?:[-/:]\d+){{1,2}}|\d+e\d+|0\d+|\d{{12,}}", re.IGNORECASE)
+
+
+def as_text(value: Any) -> Any:
+    """A leading apostrophe keeps a spreadsheet from running or converting a cell."""
+    return f"'{value}" if isinstance(value, str) and (_FORMULA.match(value) or _MANGLED.fullmatch(value)) else value
+
+
+def _pooled_rows(result: Result) -> Iterator[dict[str, Any]]:
+    for rank, answer in enumerate(result.answers, 1):
+        for evidence in answer.evidence:
+            row = {"rank": rank, "answer": answer.answer, "score": f"{answer.score:.2f}", "paper": evidence.paper}
+            yield row | {"sentence": evidence.sentence, "start": evidence.start, "end": evidence.end}
+
+
+def _paper_row(answers: list[Answer], result: Result) -> dict[str, Any]:
+    quotes = [evidence for answer in answers for evidence in answer.evidence[: None if result.type == "summary" else 1]]
+    return {
+        "rank": 1,
+        "answer": result.answer,
+        "score": f"{answers[0].score:.2f}",
+        "sentence": " | ".join(dict.fromkeys(quote.sentence for quote in quotes)),
+        "start": "; ".join(str(quote.start) for quote in quotes),
+        "end": "; ".join(str(quote.end) for quote in quotes),
+    }
+
+
+def _rows(result: Result) -> Iterable[dict[str, Any]]:
+    if not result.found:
+        return [{"answer": "not found"}]
+    return [_paper_row(result.answers, result)] if result.paper else _pooled_rows(result)
+
+
+def write_csv(results: Iterable[Result], file: IO[str], source: str) -> None:
+    file.write("\ufeff")  # without it Excel reads α as Î±
+    writer = csv.DictWriter(file, COLUMNS, lineterminator="\r\n")
+    writer.writeheader()
+    for result in results:
+        note = result.reason if result.paper else f"{result.reason} {result.coverage}".strip()
+        for row in _rows(result):
+            row |= {"question": result.question, "type": result.type, "note": note}
+            if paper := row.pop("paper", result.paper):
+                row |= {name: getattr(paper, name) for name in ("pmid", "title", "year", "journal", "url")}
+                row |= {"paper_id": paper.id, "retracted": "RETRACTED" if paper.retracted else ""}
+            writer.writerow({name: as_text(value) for name, value in row.items()})

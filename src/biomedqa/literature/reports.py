@@ -1,0 +1,36 @@
+"""Writing results in the format that a file's name asks for."""
+
+import json
+from collections.abc import Callable, Iterable
+from typing import IO
+
+from ..data.files import PathLike, atomic_write, suffix
+from .report_csv import write_csv
+from .report_html import write_html
+from .report_terminal import write_terminal
+from .results import Result
+
+# The last argument is a sentence on what was read.
+Writer = Callable[[Iterable[Result], IO[str], str], None]
+
+
+def write_jsonl(results: Iterable[Result], file: IO[str], source: str) -> None:
+    for result in results:
+        file.write(json.dumps(result.to_dict()) + "\n")
+
+
+WRITERS: dict[str, Writer] = {"table": write_terminal, "jsonl": write_jsonl, "csv": write_csv, "html": write_html}
+_BY_SUFFIX = {".csv": "csv", ".jsonl": "jsonl", ".html": "html", ".htm": "html", ".txt": "table"}
+
+
+def writer_for(path: PathLike) -> Writer:
+    if suffix(path) not in _BY_SUFFIX:
+        raise ValueError(f"{path}: the output's name must end in .csv (for Excel), .jsonl, .html or .txt")
+    return WRITERS[_BY_SUFFIX[suffix(path)]]
+
+
+def write_report(results: Result | Iterable[Result], path: PathLike, source: str = "") -> None:
+    """Write a `.csv`, `.jsonl`, `.html` or `.txt` file. `source` is a sentence for the top of the HTML page."""
+    writer = writer_for(path)
+    with atomic_write(path, newline="") as file:
+        writer([results] if isinstance(results, Result) else results, file, source)

@@ -1,0 +1,80 @@
+"""A whole run of `biomedqa ask`: many questions, with progress, and resuming after a kill."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from ..data.files import Journal, PathLike
+from .literature import PASSAGES, Literature
+from .questions import Question
+from .reports import write_report, writer_for
+from .results import Result
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Run:
+    literature: Literature
+    questions: Sequence[Question]
+    per_paper: bool = False
+    threshold: float | None = None
+    passages: int = PASSAGES
+
+    def __post_init__(self) -> None:
+        for question in self.questions:
+            self.literature.check(question)
+
+    def _results(self, skip: int) -> Iterator[Result]:
+        if not self.per_paper:
+            for question in self.questions[skip:]:
+                yield self.literature.ask(question, threshold=self.threshold, passages=self.passages)
+            return
+        finished, start = divmod(skip, len(self.literature.papers))
+        for question in self.questions[finished:]:
+            yield from self.literature.ask_each(question, threshold=self.threshold, start=start)
+            start = 0
+
+    def results(self, skip: int = 0, progress: bool = True) -> Iterable[Result]:
+        """The results after the first `skip`: one a question, or one a question and paper."""
+        total = len(self.questions) * (len(self.literature.papers) if self.per_paper else 1)
+        unit = "paper" if self.per_paper else "question"
+        hidden = None if progress and total > 1 else True  # None: shown on a terminal only
+        return tqdm(self._results(skip), total=total, initial=skip, unit=unit, disable=hidden, leave=False)
+
+    def _fingerprint(self) -> dict[str, Any]:
+        papers = hashlib.sha256()
+        for paper in self.literature.papers:
+            papers.update(ascii(paper).encode())
+        models = {role: _stamp(model) for role, model in self.literature.model_names.items()}
+        settings = [list(self.questions), self.per_paper, self.threshold, self.passages, version("biomedqa")]
+        return {"papers": papers.hexdigest(), "models": models, "settings": settings}
+
+    def write(self, outputs: Sequence[PathLike]) -> None:
+        """Write each output. If the run is cut short, the same call goes on from where it stopped."""
+        for path in outputs:
+            writer_for(path)
+        journal = Journal(outputs[0], self._fingerprint())
+        for result in self.results(journal.done):
+            journal.append(result.to_dict())
+        for path in outputs:
+            write_report(map(Result.from_dict, journal), path, self.literature.summary)
+        found = sum(record["found"] for record in journal)
+        what = "paper and question pairs" if self.per_paper else "questions"
+        logger.info(
+            "Found an answer for %d of %d %s. Wrote %s.", found, journal.done, what, ", ".join(map(str, outputs))
+        )
+        journal.remove()
+
+
+def _stamp(model: str) -> list[Any]:
+    """A model's name, and for a folder when its files were written, since training again keeps the name."""
+    files = sorted(Path(model).expanduser().glob("*")) if os.path.isdir(os.path.expanduser(model)) else []
+    return [model, *((file.name, file.stat().st_mtime_ns) for file in files)]

@@ -1,0 +1,87 @@
+"""Search terms for biomedical text: IL-6 is IL6 but not IL-8, and `NO` and the A of hepatitis A are kept."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from itertools import chain
+
+_STOP_WORDS = frozenset(
+    """a about after all also an and any are as at be been being between both but by can could did do does during each
+    for from had has have how if in into is it its may might more most no not of on or other our s should so some such
+    than that the their them there these they this those through to upon was we were what when where whether which
+    while who whom whose why will with within would you""".split()  # noqa: SIM905
+)
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu".split()  # noqa: SIM905
+_SPELLING = {
+    **{ord("α") + at: f" {name} " for at, name in enumerate(_GREEK)},
+    **dict.fromkeys(range(0x2010, 0x2016), "-"),
+    **dict.fromkeys([*range(0x300, 0x370), 0xAD]),  # accents and the soft hyphen
+    0x2212: "-",
+}
+_GLUED_GREEK = re.compile(r"((?<=[A-Z])(?:alpha|beta|gamma|kappa)|(?:alpha|beta|gamma|kappa)(?=[A-Z]))")
+_SPLIT_SYMBOL = re.compile(r"(?<=[A-Z])-(?=[A-Z]\d)")  # PD-L1
+# A word, or a name with its number and any alternatives: JAK2, IL-6R, CDK4/6.
+_WORD = re.compile(r"([^\W\d_]+)(?:-?(\d[^\W_]*)((?:/\d{1,2}(?![^\W_]))*))?|\d[^\W_]*")
+# The label in "type 2", "factor VIII", "hepatitis A" or "vitamin-D".
+_LABEL = re.compile(r"[ -](?<=[^\W\d_]{2}.)(\d{1,2}|[A-Z]|[IVX]{2,4})\b(?![.,]\d|%)")
+_SPACE_OR_DASH = re.compile("[\u00a0\u2009\u202f\u2010-\u2015]")
+_LAST_WORD = re.compile(r"[^\W\d_]+$")
+_ROMAN = {name: str(at) for at, name in enumerate("I II III IV V VI VII VIII IX".split(), 1)}  # noqa: SIM905
+_ENDING = re.compile(
+    r"(?<=\w{4})(?:(?:at|iz|is)?(?:ion|ing|ed|e|ory?|ive)|ization|ment|ically|ical|ic|ally|al|ly|it[iy]|er|i|y)$"
+)
+
+
+def _stem(word: str) -> str:
+    """A light stem. Unlike Porter's, it joins inhibit, inhibitor and inhibition, and it leaves symbols alone."""
+    if word.isupper() and len(word) < 7:
+        return word.lower()
+    if re.fullmatch(r"\w*[A-Z]s", word):  # SNPs
+        return word[:-1].lower()
+    word = re.sub(r"(?<=\w)[ao]e(?=\w\w)|(?<=\w{3}o)u(?=r)", lambda found: found[0][1:], word.lower())  # British
+    word = re.sub(r"(?<=\w{3})(?:(?<=i)e|(?<=ss)e|(?<![siu]))s$", "", word)
+    return _ENDING.sub("", word)
+
+
+@lru_cache(maxsize=1 << 19)
+def _chunk_terms(chunk: str, families: bool) -> tuple[str, ...]:
+    if not chunk.isascii():
+        chunk = unicodedata.normalize("NFKD", chunk.replace("™", "")).translate(_SPELLING)
+    terms = []
+    for found in _WORD.finditer(_GLUED_GREEK.sub(r" \1 ", _SPLIT_SYMBOL.sub("", chunk))):
+        word, number, alternatives = found.groups()
+        if word is None:
+            terms.append(found[0].lower())
+        elif number:
+            terms += [f"{word}{one}".lower() for one in f"{number}{alternatives}".split("/")]
+            if families and len(word) > 1:
+                terms.append(_stem(word))
+        elif word.lower() not in _STOP_WORDS:
+            terms.append(_stem(word))
+        elif len(word) > 1 and word.isupper():  # NO, ALL, WAS
+            terms.append(word)
+    return tuple(terms)
+
+
+def _labelled(text: str) -> list[str]:
+    terms = []
+    text = text if text.isascii() else _SPACE_OR_DASH.sub(" ", text)
+    for found in _LABEL.finditer(text):
+        word = _LAST_WORD.search(text[max(0, found.start() - 30) : found.start()])
+        if word and (word[0].lower() not in _STOP_WORDS):
+            terms.append(f"{word[0]}{_ROMAN.get(found[1], found[1])}".lower())
+    return terms
+
+
+def text_terms(text: str) -> list[str]:
+    """A paper's terms. JAK2 also counts as JAK, so that a question on the family finds it."""
+    chunks = text.split()
+    return [*chain.from_iterable(map(_chunk_terms, chunks, [True] * len(chunks))), *_labelled(text)]
+
+
+def question_terms(question: str) -> list[str]:
+    """A question's distinct terms, in order."""
+    if question.isupper() and " " in question.strip():
+        question = question.lower()
+    terms = [*chain.from_iterable(_chunk_terms(chunk, False) for chunk in question.split()), *_labelled(question)]
+    return list(dict.fromkeys(terms))
