@@ -1,6 +1,82 @@
+"""List questions: tags for training, and every answer that scores well enough."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import torch
+
+from .answer_count import asked_count
+from .answer_pooling import Mention, overlap
+from .answer_ranking import Candidates, Ranked
 from .configuration_list import ListReaderConfig
-from .processing_base import ReaderProcessor
+from .processing_span import EncodedQuestion, SpanReaderProcessor, check_count, window_answers
+from .span_decoding import Passage, tag_probabilities
+from .windows import joined
+
+_IGNORED = -100
 
 
-class ListReaderProcessor(ReaderProcessor):
+class ListReaderProcessor(SpanReaderProcessor):
     config_class = ListReaderConfig
+    max_candidates = 150
+
+    def labels(self, encoded: Sequence[EncodedQuestion], items: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
+        labels = super().labels(encoded, items)
+        rows = []
+        for window, answers in window_answers(encoded, items):
+            row = np.zeros(len(window), dtype=np.int64)
+            # Where mentions overlap, the longer one wins.
+            for first, last in sorted((span for spans in answers for span in spans), key=lambda s: s[0] - s[1]):
+                if not row[first : last + 1].any():
+                    row[first : last + 1] = 1
+                    row[first] = len(self.config.tags) - 1 if self.config.tags else 1
+            rows.append(row)
+        return labels | {"tags": joined(rows).masked_fill(~labels["passage_mask"], _IGNORED)}
+
+    def span_probabilities(self, passage: Passage, output: Any, rows: slice) -> np.ndarray:
+        heads = [super().span_probabilities(passage, output, rows)] if self.config.has_span_head else []
+        if self.config.tags:
+            logits = output.tag_logits[rows].detach().numpy()
+            heads.append(tag_probabilities(passage, logits, self.config.max_answer_tokens))
+        return np.mean(heads, axis=0)
+
+    def decode(
+        self,
+        encoded: Sequence[EncodedQuestion],
+        output: Any,
+        top_k: int = 100,
+        threshold: float | None = None,
+        min_answers: int = 0,
+    ) -> list[dict[str, Any]]:
+        check_count("top_k", top_k, least=1)
+        check_count("min_answers", min_answers, least=0)
+        if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
+            raise ValueError(f"threshold must be a number from 0 to 1, not {threshold!r}.")
+        return [
+            {"answers": candidates.results(self.select(candidates, top_k, threshold, min_answers))}
+            for candidates in self.candidates(encoded, output)
+        ]
+
+    def select(
+        self, candidates: Candidates, top_k: int = 100, threshold: float | None = None, min_answers: int = 0
+    ) -> list[Ranked]:
+        threshold = self.config.threshold if threshold is None else threshold
+        count = asked_count(candidates.question) if self.config.count_rule else None
+        kept: list[Ranked] = []
+        taken: dict[int, list[Mention]] = defaultdict(list)
+        for ranked in candidates.rank(self.config.reranker, exclusive=False):
+            # A stated count fills a list up, but never makes one out of passages that hold no answer.
+            wanted = len(kept) < count if count and kept else ranked.score >= threshold
+            if len(kept) >= top_k or not (wanted or len(kept) < min_answers):
+                break
+            # Another cut of words that are already listed, such as "kinase" after "tyrosine kinase", is no new item.
+            mentions = ranked.answer.mentions
+            repeated = sum(m.score for m in mentions if any(overlap(m, other) for other in taken[m.passage]))
+            if repeated <= ranked.answer.mass / 2:
+                kept.append(ranked)
+                for mention in mentions:
+                    taken[mention.passage].append(mention)
+        return kept

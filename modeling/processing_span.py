@@ -1,6 +1,128 @@
+"""Questions over passages to tensors, and span scores to ranked answers with their evidence."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+
+from .answer_ranking import Candidates, Ranked
 from .configuration_span import SpanReaderConfig
 from .processing_base import ReaderProcessor
+from .span_decoding import Passage, best_mentions, start_end_probabilities
+from .validation import passages_field, text_field
+from .windows import Window, joined, pack
+
+TokenSpan = tuple[int, int]  # first and last position in a window
+
+
+@dataclass(frozen=True)
+class EncodedQuestion:
+    question: str
+    passages: list[Passage]
+
+    @property
+    def windows(self) -> list[Window]:
+        return [window for passage in self.passages for window in passage.windows]
+
+    @property
+    def texts(self) -> list[str]:
+        return [passage.text for passage in self.passages]
 
 
 class SpanReaderProcessor(ReaderProcessor):
-    config_class = SpanReaderConfig
+    """An item has a `question` and a `context`: one passage or a list of them.
+
+    To train, it also has `answers`: for each right answer, a list of its mentions as `{"passage", "start", "end"}`.
+    """
+
+    config_class: Any = SpanReaderConfig
+    max_candidates: ClassVar[int] = 30
+
+    def read(self, item: Mapping[str, Any]) -> tuple[str, list[str]]:
+        return text_field(item, "question").strip(), passages_field(item)
+
+    def encode(self, question: tuple[str, list[str]]) -> EncodedQuestion:
+        body, texts = question
+        asked, *passages = self.windower.tokenize([body, *texts])
+        return EncodedQuestion(
+            body,
+            [
+                Passage(text, tokens, self.windower.split(asked.ids, tokens.ids))
+                for text, tokens in zip(texts, passages, strict=True)
+            ],
+        )
+
+    def collate(self, encoded: Sequence[EncodedQuestion]) -> dict[str, torch.Tensor]:
+        return pack([window for question in encoded for window in question.windows])
+
+    def labels(self, encoded: Sequence[EncodedQuestion], items: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
+        masks, spans, owners, weights = [], [], [], []
+        at = 0
+        for window, answers in window_answers(encoded, items):
+            positions = np.arange(len(window)) - window.passage_at
+            masks.append((positions >= 0) & (positions < window.last - window.first))
+            for mentions in answers or [[(0, 0)]]:
+                spans += [(at + first, at + last) for first, last in mentions]
+                owners += [len(weights)] * len(mentions)
+                weights.append(1 / max(1, len(answers)))
+            at += len(window)
+        return {
+            "passage_mask": joined(masks),
+            "mention_spans": torch.tensor(spans),
+            "mention_answers": torch.tensor(owners),
+            "answer_weights": torch.tensor(weights),
+        }
+
+    def decode(self, encoded: Sequence[EncodedQuestion], output: Any, top_k: int = 5) -> list[dict[str, Any]]:
+        check_count("top_k", top_k, least=1)
+        results = []
+        for candidates in self.candidates(encoded, output):
+            answers = candidates.results(self.select(candidates, top_k))
+            best = answers[0] if answers else {"answer": None, "score": 0.0}
+            results.append({"answer": best["answer"], "score": best["score"], "answers": answers})
+        return results
+
+    def candidates(self, encoded: Sequence[EncodedQuestion], output: Any) -> Iterator[Candidates]:
+        at = 0
+        for question in encoded:
+            probabilities = []
+            for passage in question.passages:
+                size = sum(map(len, passage.windows))
+                probabilities.append(self.span_probabilities(passage, output, slice(at, at + size)))
+                at += size
+            mentions = best_mentions(question.passages, probabilities)
+            yield Candidates.from_mentions(question.question, question.texts, mentions, self.max_candidates)
+
+    def span_probabilities(self, passage: Passage, output: Any, rows: slice) -> np.ndarray:
+        logits = output.span_logits[rows].detach().numpy()
+        return start_end_probabilities(passage, logits, self.config.max_answer_tokens)
+
+    def select(self, candidates: Candidates, top_k: int = 5) -> list[Ranked]:
+        return candidates.rank(self.config.reranker, exclusive=True)[:top_k]
+
+
+def check_count(name: str, value: Any, least: int) -> None:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def window_answers(
+    encoded: Sequence[EncodedQuestion], items: Sequence[Mapping[str, Any]]
+) -> Iterator[tuple[Window, list[list[TokenSpan]]]]:
+    """Each window, with the mentions that lie wholly within it, by answer."""
+    for question, item in zip(encoded, items, strict=True):
+        for index, passage in enumerate(question.passages):
+            answers = [
+                [passage.tokens.covering(m["start"], m["end"]) for m in mentions if m.get("passage", 0) == index]
+                for mentions in item["answers"]
+            ]
+            for window in passage.windows:
+                shift = window.passage_at - window.first
+                inside = [
+                    [(int(a + shift), int(b - 1 + shift)) for a, b in ranges if window.first <= a < b <= window.last]
+                    for ranges in answers
+                ]
+                yield window, [mentions for mentions in inside if mentions]

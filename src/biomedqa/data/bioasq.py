@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -19,11 +20,12 @@ ExactAnswer = str | list[list[str]] | None
 
 @dataclass(frozen=True)
 class Snippet:
-    """A passage given with a question. BioASQ's offsets are often wrong, so they are not kept."""
+    """A passage given with a question. `marked` holds the text and stated start of answers, which only SQuAD gives."""
 
     text: str
     document: str = ""
     section: str = ""
+    marked: tuple[tuple[str, int], ...] = ()
 
     @property
     def pmid(self) -> str:
@@ -65,7 +67,7 @@ def read_bioasq(paths: Paths) -> list[BioASQQuestion]:
 def read_json_sources(paths: Paths) -> Iterator[tuple[str, Any]]:
     """Yield the name and content of each JSON file. Files that share a name are told apart by their paths."""
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    files = {file.resolve(): file for path in given for file in _files_under(Path(path))}
+    files = {file.resolve(): file for path in given for file in files_under(Path(path))}
     names: set[str] = set()
     for file in files.values():
         members = _zip_members(file) if file.suffix.lower() == ".zip" else [(file.name, str(file), read_json(file))]
@@ -81,14 +83,19 @@ def question_items(content: Any, source: str) -> list[Any]:
     return content["questions"]
 
 
+def question_type(value: Any) -> str | None:
+    """One of `QUESTION_TYPES`, however it is spelt ("Yes/No"), or None."""
+    kind = re.sub(r"[\W_]", "", str(value).lower())
+    return kind if kind in QUESTION_TYPES else None
+
+
 def parse_question(item: Any, source: str = "", index: int = 0) -> BioASQQuestion:
     """Turn one item of a file's `questions` into a record, or raise a ValueError that says where and what."""
     try:
         if not isinstance(item, dict):
             raise ValueError("expected an object with id, type and body")
-        kind = _required(item, "type").lower().replace("/", "")
-        if kind not in QUESTION_TYPES:
-            raise ValueError(f"its type is {item['type']!r}; expected one of {', '.join(QUESTION_TYPES)}")
+        if not (kind := question_type(item.get("type"))):
+            raise ValueError(f"its type is {item.get('type')!r}; expected one of {', '.join(QUESTION_TYPES)}")
         return BioASQQuestion(
             id=_required(item, "id", strip=False),
             type=kind,
@@ -108,7 +115,8 @@ def _is_data_file(path: PurePosixPath | Path, suffixes: tuple[str, ...]) -> bool
     return not hidden and path.name.lower().endswith(suffixes)
 
 
-def _files_under(path: Path) -> list[Path]:
+def files_under(path: Path) -> list[Path]:
+    """The file itself, or the JSON and zip files anywhere under the folder."""
     if not path.exists():
         raise ValueError(f"{path} does not exist.")
     if not path.is_dir():

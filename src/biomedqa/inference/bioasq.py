@@ -1,0 +1,228 @@
+"""From an official BioASQ file to a submission, and from a submission to its scores."""
+
+import hashlib
+import json
+import logging
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from accelerate.utils import broadcast_object_list
+from torch import distributed
+from tqdm import tqdm
+
+from ..data.abstracts import with_abstracts
+from ..data.bioasq import BioASQQuestion, Paths, files_under, parse_question, question_type, read_json_sources
+from ..data.files import Journal, PathLike, atomic_write, open_text, suffix
+from ..data.squad import items_of, read_questions
+from ..metrics.bioasq import score_bioasq
+from . import submission
+from .bioasq_models import TASK_OF_TYPE, BioASQModels
+from .sharding import answer_sharded
+
+logger = logging.getLogger(__name__)
+
+_CHUNK = 50  # questions between saves; a kill costs at most this many
+# A JSON object whose first key that holds more than a plain value is BioASQ's "questions" or SQuAD's "data".
+_OPENING = re.compile(r'\s*\{(?:\s*"[^"]*"\s*:\s*(?:"(?:[^"\\]|\\.)*"|[\w.+-]+)\s*,)*\s*"(?:questions|data)"\s*:\s*\[')
+_COLUMNS = {
+    "yesno_accuracy": "Y/N acc",
+    "yesno_macro_f1": "Y/N F1",
+    "factoid_strict_accuracy": "Strict",
+    "factoid_lenient_accuracy": "Lenient",
+    "factoid_mrr": "MRR",
+    "list_precision": "List P",
+    "list_recall": "List R",
+    "list_f1": "List F1",
+    "rouge2_f1": "R-2 F1",
+    "rouge_su4_f1": "R-SU4 F1",
+}
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """An item that is no valid question, with whatever id and type it shows."""
+
+    id: Any
+    type: str | None
+    reason: str
+
+
+def is_bioasq(path: PathLike) -> bool:
+    """Whether this is a BioASQ or SQuAD file, or a zip or folder of them. Only the start of a file is read."""
+    if os.path.isdir(path):
+        return any(map(is_bioasq, files_under(Path(path))))
+    if suffix(path) == ".zip":
+        return True
+    with open_text(path) as file:
+        return bool(_OPENING.match(file.read(8192)))
+
+
+def predict_bioasq(
+    input_path: Paths,
+    output_path: PathLike,
+    models: Sequence[str] = (),
+    abstracts: Sequence[PathLike] = (),
+    **options: Any,
+) -> int:
+    """Write a submission, and return how many questions failed. Each of `models` replaces the starter of its task.
+
+    Every question with an id gets an entry; placeholders are reported. A question without snippets is no failure.
+    `abstracts` are exports for full-abstract mode, and `options` go to the pipelines: `device`, `precision`, and for
+    an answer generator `recogniser` and `languagetool`.
+    """
+    given = [input_path] if isinstance(input_path, str | os.PathLike) else list(input_path)
+    if os.path.isdir(output_path):
+        raise ValueError(f"{output_path} is a folder. Name the submission's file.")
+    for path in (*given, *abstracts):
+        inputs = files_under(Path(path))
+        if os.path.exists(output_path) and any(os.path.samefile(file, output_path) for file in inputs):
+            raise ValueError(f"{output_path} is also an input. Write the submission to another file.")
+    questions = list(_read_leniently(given))
+    if abstracts:
+        whole = iter(with_abstracts([one for one in questions if isinstance(one, BioASQQuestion)], abstracts))
+        questions = [next(whole) if isinstance(one, BioASQQuestion) else one for one in questions]
+    readers = BioASQModels(models, **options)
+    digest = hashlib.sha256(json.dumps([asdict(question) for question in questions]).encode()).hexdigest()
+    writes = not distributed.is_initialized() or distributed.get_rank() == 0
+    journal = (
+        Journal(output_path, {"questions": digest, "models": readers.fingerprint(), **options}) if writes else None
+    )
+    done = journal.done if journal else 0
+    if distributed.is_initialized():
+        done = broadcast_object_list([done])[0]
+    for record in _answer(questions[done:], readers, show_progress=writes):
+        if journal:
+            journal.append(record)
+    if not journal:
+        return 0
+    records = list(journal)
+    with atomic_write(output_path) as file:
+        json.dump({"questions": _entries(records)}, file, indent=1)
+        file.write("\n")
+    journal.remove()
+    return _report(records)
+
+
+def evaluate_bioasq(
+    gold_paths: Paths,
+    predictions: Sequence[PathLike] | None = None,
+    models: Sequence[str] = (),
+    abstracts: Sequence[PathLike] = (),
+    **options: Any,
+) -> dict[str, Any]:
+    """Score submissions, or else the models' own answers: `{"mean": {...}, "batches": {...}, "missing": [...]}`."""
+    if predictions and (models or abstracts):
+        raise ValueError("Give predictions to score, or models and abstracts to answer with, but not both.")
+    gold = read_questions(gold_paths)
+    if predictions:
+        entries = [entry for name, content in read_json_sources(predictions) for entry in _submitted(content, name)]
+    else:
+        if not any(question.exact_answer or question.ideal_answers for question in gold):
+            score_bioasq(gold, [])  # says what is wrong before any model loads
+        questions = with_abstracts(gold, abstracts) if abstracts else gold
+        hidden = [replace(question, exact_answer=None, ideal_answers=()) for question in questions]
+        records = list(_answer(hidden, BioASQModels(models, **options)))
+        _report(records)
+        entries = _entries(records)
+    scores = score_bioasq(gold, entries)
+    return {"mean": scores.mean, "batches": scores.batches, "missing": list(scores.missing)}
+
+
+def score_table(scores: Mapping[str, Any]) -> str:
+    """What `evaluate_bioasq` gave, in percent, with a row for each batch and one for their mean."""
+    rows = list(scores["batches"].items()) + ([("Mean", scores["mean"])] if len(scores["batches"]) > 1 else [])
+    table = [["Batch", *_COLUMNS.values()]]
+    table += [[name, *(f"{100 * figures[key]:.1f}" for key in _COLUMNS)] for name, figures in rows]
+    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+    return "\n".join("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table)
+
+
+def _submitted(content: Any, source: str) -> list[Any]:
+    entries = content.get("questions") if isinstance(content, dict) else content
+    if not isinstance(entries, list):
+        raise ValueError(f'{source} is not a submission: expected {{"questions": [...]}}.')
+    return entries
+
+
+def _read_leniently(paths: Paths) -> Iterator[BioASQQuestion | Unreadable]:
+    for source, content in read_json_sources(paths):
+        for index, item in enumerate(items_of(content, source)):
+            fields = item if isinstance(item, dict) else {}
+            # Gold answers play no part here, so a faulty one must not cost the question.
+            asked = {key: value for key, value in fields.items() if key not in ("exact_answer", "ideal_answer")}
+            try:
+                yield parse_question(asked or item, source, index)
+            except ValueError as error:
+                yield Unreadable(fields.get("id"), question_type(fields.get("type")), str(error))
+
+
+def _answer(
+    questions: Sequence[BioASQQuestion | Unreadable], readers: BioASQModels, show_progress: bool = True
+) -> Iterator[dict[str, Any]]:
+    """A record for each question: its `entry`, and a `note` and whether it `failed` if that holds a placeholder."""
+    with tqdm(total=len(questions), unit="question", disable=None if show_progress else True, leave=False) as progress:
+        for start in range(0, len(questions), _CHUNK):
+            chunk = questions[start : start + _CHUNK]
+            records = [_first_record(question) for question in chunk]
+            pairs = zip(chunk, records, strict=True)
+            readable = [(one, record) for one, record in pairs if isinstance(one, BioASQQuestion) and one.snippets]
+            for kind, task in TASK_OF_TYPE.items():
+                # BioASQ has no "not found", so a list keeps its best answer even below the threshold.
+                options = {"min_answers": 1} if kind == "list" else {}
+                asked = [(question, record) for question, record in readable if question.type == kind]
+                for record, result in _run(readers, task, asked, **options):
+                    record["entry"]["exact_answer"] = submission.exact_answer(kind, result)
+            for record, result in _run(readers, "ideal-answer", readable):
+                record["entry"]["ideal_answer"] = submission.ideal_answer(result)
+            yield from records
+            progress.update(len(chunk))
+
+
+def _first_record(question: BioASQQuestion | Unreadable) -> dict[str, Any]:
+    record: dict[str, Any] = {"entry": submission.placeholder(question.id, question.type)}
+    if isinstance(question, Unreadable):
+        return record | {"note": question.reason, "failed": True}
+    return record if question.snippets else record | {"note": f"Question {question.id} has no snippets."}
+
+
+def _run(
+    readers: BioASQModels, task: str, asked: Sequence[tuple[BioASQQuestion, dict[str, Any]]], **options: Any
+) -> Iterator[tuple[dict[str, Any], Any]]:
+    """Each record with its pipeline's result. A question that the pipeline refuses is marked as failed."""
+    if not asked:
+        return
+    items: list[dict[str, Any]] = [{"question": question.body, "context": question.passages} for question, _ in asked]
+    if task == "ideal-answer":
+        for item, (question, record) in zip(items, asked, strict=True):
+            exact = None if record.get("failed") else record["entry"].get("exact_answer")
+            # A factoid's lower ranks are rivals of its answer, not parts of it.
+            item["exact_answer"] = (exact[:1] if question.type == "factoid" else exact) if exact else None
+    results = answer_sharded(readers.pipeline(task), items, keep_going=True, **options)
+    for (question, record), result in zip(asked, results, strict=True):
+        if isinstance(result, ValueError):
+            record.update(note=f"Question {question.id}: {result}", failed=True)
+        else:
+            yield record, result
+
+
+def _entries(records: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    return [record["entry"] for record in records if record["entry"]["id"] not in (None, "")]
+
+
+def _report(records: Sequence[Mapping[str, Any]]) -> int:
+    noted = [record for record in records if "note" in record]
+    for record in noted:
+        logger.warning("%s %s", record["note"], "It gets a placeholder." if _entries([record]) else "It is left out.")
+    failed = sum(bool(record.get("failed")) for record in noted)
+    logger.info(
+        "Answered %d of %d questions; %d had no snippets and %d failed.",
+        len(records) - len(noted),
+        len(records),
+        len(noted) - failed,
+        failed,
+    )
+    return failed

@@ -1,0 +1,61 @@
+"""Which model answers which type of BioASQ question."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ..hub.loading import checkpoint_task, load_pipeline, locate
+from ..modeling.checkpoint_files import find_config, read_config
+
+TASK_OF_TYPE = {"factoid": "factoid-qa", "list": "list-qa", "yesno": "yesno-qa"}
+_TASKS = (*TASK_OF_TYPE.values(), "ideal-answer")
+_IDEAL_OPTIONS = ("recogniser", "languagetool")
+
+
+class BioASQModels:
+    """The starters, less those that a given model replaces. Each loads when it is first needed."""
+
+    def __init__(self, models: Sequence[str] = (), **options: Any) -> None:
+        given: dict[str, str] = {}
+        for model in [models] if isinstance(models, str) else map(str, models):
+            task = _task_of(model)
+            if given.setdefault(task, model) != model:
+                raise ValueError(f"{given[task]} and {model} are both {task} models. Give one model for each task.")
+        # A task's name stands for its starter.
+        self.names = {task: given.get(task, task) for task in _TASKS}
+        self._ideal_options = {name: options.pop(name) for name in _IDEAL_OPTIONS if name in options}
+        self._options = options
+        self._pipelines: dict[str, Any] = {}
+
+    def pipeline(self, task: str) -> Any:
+        if task not in self._pipelines:
+            options = self._options | (self._ideal_options if task == "ideal-answer" else {})
+            self._pipelines[task] = load_pipeline(self.names[task], task, **options)
+        return self._pipelines[task]
+
+    def fingerprint(self) -> dict[str, Any]:
+        """Changes when any model does, even one retrained into the same folder."""
+        return {task: _identity(locate(name)) for task, name in self.names.items()}
+
+
+def _identity(name: str) -> Any:
+    if not os.path.isdir(name):
+        return str(find_config(name))  # the cache's path holds the hub's commit
+    files = sorted(file for file in Path(name).iterdir() if file.suffix in (".safetensors", ".bin"))
+    return read_config(name), [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+
+
+def _task_of(model: str) -> str:
+    task = checkpoint_task(model)
+    if task is None:
+        architectures = read_config(locate(model)).get("architectures") or []
+        if any(name.endswith("ForQuestionAnswering") for name in architectures):
+            return "factoid-qa"
+        raise ValueError(
+            f"{model} is neither a biomedqa model nor a SQuAD checkpoint, so it can't answer. Train a head on it with "
+            f"`biomedqa train --recipe NAME --encoder {model}`."
+        )
+    if task not in _TASKS:
+        raise ValueError(f"{model} is a {task} model. BioASQ questions need one for {', '.join(_TASKS)}.")
+    return task

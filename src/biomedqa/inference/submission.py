@@ -1,0 +1,34 @@
+"""Entries of a BioASQ Phase B submission, within the official limits."""
+
+from collections.abc import Mapping
+from typing import Any
+
+MAX_FACTOID_ANSWERS = 5
+MAX_LIST_ANSWERS = 100
+MAX_LIST_ANSWER_CHARACTERS = 100
+MAX_IDEAL_WORDS = 200
+
+NO_EVIDENCE = "No evidence was given."
+
+
+def exact_answer(kind: str, result: Mapping[str, Any]) -> Any:
+    """A pipeline's result as the `exact_answer` of a yes/no, factoid or list question."""
+    if kind == "yesno":
+        return result["answer"]
+    # Since BioASQ 5 an entry holds one name, with no synonyms. The scorer does not tidy white space.
+    names = [" ".join(answer["answer"].split()) for answer in result["answers"]]
+    if kind == "factoid":
+        return [[name] for name in names[:MAX_FACTOID_ANSWERS]]
+    return [[name] for name in names if len(name) <= MAX_LIST_ANSWER_CHARACTERS][:MAX_LIST_ANSWERS]
+
+
+def ideal_answer(result: Mapping[str, Any]) -> str:
+    return " ".join(result["answer"].split()[:MAX_IDEAL_WORDS]) or NO_EVIDENCE
+
+
+def placeholder(question_id: Any, kind: str | None) -> dict[str, Any]:
+    """The entry of a question that could not be answered. The upload refuses a submission that leaves one out."""
+    exact: dict[str | None, Any] = {"yesno": "yes", "factoid": [], "list": []}
+    return (
+        {"id": question_id} | ({"exact_answer": exact[kind]} if kind in exact else {}) | {"ideal_answer": NO_EVIDENCE}
+    )

@@ -1,0 +1,124 @@
+"""Training the factoid reader from BioASQ or SQuAD files, and fitting its re-ranker."""
+
+import copy
+import logging
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+from ..data.bioasq import BioASQQuestion
+from ..data.span_examples import locate_answers, near_misses, sample_passages
+from ..inference.sharding import answer_sharded
+from ..metrics.bioasq import score_bioasq
+from ..modeling.answer_ranking import Candidates
+from .bioasq_task import BioASQSettings, BioASQTask
+from .reranker import Labelled, fit_reranker, right_forms
+
+logger = logging.getLogger(__name__)
+
+_RERANKER_PASSAGES = 15  # a question; more cost time and change little
+_FEWEST_TO_FIT = 50  # questions with a right answer among their candidates
+
+
+@dataclass(frozen=True)
+class SpanSettings(BioASQSettings):
+    """docs/bioasq.md describes each setting."""
+
+    normalise_answers: bool = True
+    positives: int | None = None
+    negatives: int = 1
+    near_misses: float = 0.0
+    reranker_questions: int = 0
+
+    def __post_init__(self) -> None:
+        for name, least in {"positives": 1, "negatives": 0, "near_misses": 0, "reranker_questions": 0}.items():
+            if (value := getattr(self, name)) is not None and value < least:
+                raise ValueError(f"Setting {name!r} must be at least {least}, not {value}.")
+
+
+class FactoidTask(BioASQTask):
+    settings_class = SpanSettings
+    metric = "factoid_mrr"
+    question_type: ClassVar[str] = "factoid"
+    # Whether a question's answers are rivals.
+    exclusive: ClassVar[bool] = True
+
+    @cached_property
+    def questions(self) -> list[BioASQQuestion]:
+        return self.training_questions()
+
+    def train_items(self) -> list[dict[str, Any]]:
+        settings = self.recipe.data
+        located, report = locate_answers(self.questions, settings.normalise_answers)
+        rng = random.Random(self.recipe.seed)
+        examples = sample_passages(located, settings.positives, settings.negatives, rng)
+        examples += near_misses(located, settings.near_misses, rng)
+        without = sum(not example.answers for example in examples)
+        logger.info("%s\nTraining on %d passages, %d of them without an answer.", report, len(examples), without)
+        return [
+            {
+                "question": example.question,
+                "context": example.passage,
+                "answers": [[{"start": start, "end": end} for start, end in spans] for spans in example.answers],
+            }
+            for example in examples
+        ]
+
+    def score(self, pipe: Any) -> dict[str, float]:
+        return self.tuned_figures(self.candidates(pipe, self.dev))
+
+    def finish(self, pipe: Any, scores: dict[str, float]) -> dict[str, float]:
+        """Fit the re-ranker on the last training questions, and keep it unless it does worse on dev."""
+        config, wanted = self.model.config, self.recipe.data.reranker_questions
+        dev = self.candidates(pipe, self.dev)
+        before, earlier = self.tuned_figures(dev), config.reranker
+        if not wanted:
+            return before
+        questions = [question for question in self.questions if question.exact_answer and question.snippets][-wanted:]
+        labelled = _labelled(questions, self.candidates(pipe, questions, _RERANKER_PASSAGES))
+        if (usable := sum(right_forms(*pair).any() for pair in labelled)) < _FEWEST_TO_FIT:
+            logger.info("Re-ranker: not fitted; it needs %d answerable questions, not %d.", _FEWEST_TO_FIT, usable)
+            return before
+        weights = fit_reranker(labelled, self.exclusive)
+        # The reader is surer of questions that it trained on, so the level of the scores is set on dev.
+        config.reranker = fit_reranker(_labelled(self.dev, dev), self.exclusive, weights, free=["bias"])
+        after = self.tuned_figures(dev)
+        kept = after[self.metric] >= before[self.metric]
+        verdict = "kept" if kept else "dropped"
+        logger.info(
+            "Re-ranker: %s; dev %s %.4f to %.4f.", verdict, self.metric, before[self.metric], after[self.metric]
+        )
+        if not kept:
+            config.reranker = earlier
+        return self.tuned_figures(dev)
+
+    def candidates(
+        self, pipe: Any, questions: Sequence[BioASQQuestion], passages: int | None = None
+    ) -> list[Candidates | None]:
+        """Each question's answers before ranking; None for one that the pipeline refuses."""
+        unranked = copy.copy(pipe)
+        unranked.postprocess = lambda outputs: list(pipe.processor.candidates(*outputs))
+        items = [{"question": question.body, "context": question.passages[:passages]} for question in questions]
+        return [
+            None if isinstance(one, ValueError) else one for one in answer_sharded(unranked, items, keep_going=True)
+        ]
+
+    def tuned_figures(self, dev: Sequence[Candidates | None]) -> dict[str, float]:
+        """The dev figures, after setting whatever in the model's config is tuned on dev."""
+        return self.figures(dev)
+
+    def figures(self, dev: Sequence[Candidates | None], **options: Any) -> dict[str, float]:
+        select = self.model.processor.select
+        submission = [
+            {"id": question.id, "exact_answer": [[ranked.text] for ranked in select(one, **options)] if one else []}
+            for question, one in zip(self.dev, dev, strict=True)
+        ]
+        scores = score_bioasq(self.dev, submission).mean
+        return {name: value for name, value in scores.items() if name.startswith(self.question_type)}
+
+
+def _labelled(questions: Sequence[BioASQQuestion], candidates: Sequence[Candidates | None]) -> list[Labelled]:
+    pairs = zip(questions, candidates, strict=True)
+    return [(one.forms, question.exact_answer) for question, one in pairs if one and question.exact_answer]

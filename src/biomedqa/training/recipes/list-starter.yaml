@@ -1,0 +1,13 @@
+# The list-qa starter: BIO tagging and start-end heads on the factoid starter's base model.
+extends: factoid-starter
+model: list-reader
+method: combined
+corrections: null
+data_credit: >-
+  Trained on the golden batches of BioASQ 1B to 7B, labelled by BioASQ's biomedical experts (Tsatsaronis et al. 2015).
+  Snippets are from PubMed, courtesy of the U.S. National Library of Medicine.
+
+positives: 6
+reranker_questions: 300
+encoder_lr: 1e-3
+head_lr: 2e-3
