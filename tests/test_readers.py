@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 
 import pytest
 
@@ -157,6 +158,12 @@ def test_another_databases_number_is_not_taken_for_a_pmid(read):
 def test_offsets_into_plain_text_index_the_file(read, text):
     (paper,) = read("notes.txt", text)
     assert paper.abstract and paper.text.replace("\n", " ") == text.replace("\n", " ")
+
+
+def test_a_pipe_is_refused_and_not_half_read(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(ValueError, match="Save it to a file"):
+        list(read_documents(tmp_path / "pipe"))
 
 
 def test_plain_text_over_the_limit_is_refused(read):

@@ -67,19 +67,16 @@ def _models(given: list[str]) -> dict[str, str]:
 
 def _check_outputs(args: argparse.Namespace, exports: list[str]) -> None:
     from ..data.library import export_files
+    from ..data.outputs import check_output
     from ..literature.reports import writer_for
 
     if args.output and args.format:
         raise ValueError("--format is for standard output. With -o, the file's extension gives the format.")
-    inputs = {path.resolve() for path in export_files([*exports, *filter(None, [args.questions])])}
-    folders = [Path(export).resolve() for export in exports if os.path.isdir(export)]
     for output in args.output:
         writer_for(output)
-        path = Path(output).resolve()
-        if path in inputs or any(path.is_relative_to(folder) for folder in folders):
-            raise ValueError(f"{output} is an input, or in a folder of inputs. Write the answers somewhere else.")
-        if path.is_dir():
-            raise ValueError(f"{output} is a folder. Give a file's name.")
+        check_output(output, export_files([*exports, *filter(None, [args.questions])]))
+        if any(Path(output).resolve().is_relative_to(Path(export).resolve()) for export in exports):
+            raise ValueError(f"{output} is among the exports, where the next run would read it. Write it elsewhere.")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -1,5 +1,6 @@
 """Reading a literature export in any supported format. The content picks the reader, since `.txt` can be anything."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -52,6 +53,8 @@ def _pick_reader(path: PathLike) -> Reader:
     extension = suffix(path)
     if extension in _OTHER_FILES:
         raise ValueError(f"{path}: {extension} files cannot be read. {_OTHER_FILES[extension]}")
+    if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
+        raise ValueError(f"{path}: a pipe cannot be read twice, as telling its format needs. Save it to a file")
     with open_text(path) as file:
         head = file.read(1 << 16).lstrip()
     if not head:

@@ -5,21 +5,24 @@ from collections.abc import Sequence
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+from ..cpu_kernels import cpu_kernels
 from ..modeling.checkpoint_files import find_config, load_errors, quiet_transformers
 from ..modeling.encoder_calls import padded_groups
 from ..modeling.windows import Windower, pack
 
 DEFAULT_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
+_DEFAULT_REVISION = "233902d25c440f23af6f7d6e94d2946bac0bee0a"  # the one that the thresholds were fitted on
 
 
 class CrossEncoder:
     def __init__(self, name: str = DEFAULT_MODEL, device: str | None = None) -> None:
-        find_config(name)
+        revision = _DEFAULT_REVISION if name == DEFAULT_MODEL else None
+        find_config(name, revision=revision)
         with quiet_transformers(), load_errors(name):
             model, report = AutoModelForSequenceClassification.from_pretrained(
-                name, output_loading_info=True, trust_remote_code=False
+                name, revision=revision, output_loading_info=True, trust_remote_code=False
             )
-            tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
         if report["missing_keys"] or model.config.num_labels != 1:
             raise ValueError(f"{name} is not a trained cross-encoder with one score, as {DEFAULT_MODEL} is.")
         self.model = model.to(device or torch.accelerator.current_accelerator(check_available=True) or "cpu").eval()
@@ -31,7 +34,7 @@ class CrossEncoder:
         windows = [self.windower.split(asked.ids, sentence.ids) for sentence in tokens]
         packed = pack([window for group in windows for window in group])
         logits = torch.empty(len(packed["window_lengths"]))
-        with torch.no_grad():
+        with torch.no_grad(), cpu_kernels(self.model.device):
             on_device = {name: tensor.to(self.model.device) for name, tensor in packed.items()}
             for group, _, inputs in padded_groups(self.model, **on_device):
                 logits[group] = self.model(**inputs).logits[:, 0].float().cpu()

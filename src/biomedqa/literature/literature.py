@@ -56,10 +56,7 @@ class Literature:
         self.models, self.device = dict(models or {}), device
         if unknown := set(self.models) - set(ROLES):
             raise ValueError(f"Models can be given for {', '.join(ROLES)}, not for {unknown.pop()!r}.")
-        self.model_names = {
-            role: str(getattr(getattr(model, "model", None), "name_or_path", model))
-            for role, model in self.models.items()
-        }
+        self.given_models = dict(self.models)
         library = _library(exports)
         self.papers, self.summary = library.documents, library.summary()
         logger.info("%s", self.summary)

@@ -2,16 +2,15 @@
 
 import hashlib
 import logging
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
 from ..data.files import Journal, PathLike
+from ..inference.fingerprint import model_fingerprint
 from .literature import PASSAGES, Literature
 from .questions import Question
 from .reports import write_report, writer_for
@@ -53,7 +52,7 @@ class Run:
         papers = hashlib.sha256()
         for paper in self.literature.papers:
             papers.update(ascii(paper).encode())
-        models = {role: _stamp(model) for role, model in self.literature.model_names.items()}
+        models = {role: _identity(model) for role, model in self.literature.given_models.items()}
         settings = [list(self.questions), self.per_paper, self.threshold, self.passages, version("biomedqa")]
         return {"papers": papers.hexdigest(), "models": models, "settings": settings}
 
@@ -74,7 +73,10 @@ class Run:
         journal.remove()
 
 
-def _stamp(model: str) -> list[Any]:
-    """A model's name, and for a folder when its files were written, since training again keeps the name."""
-    files = sorted(Path(model).expanduser().glob("*")) if os.path.isdir(os.path.expanduser(model)) else []
-    return [model, *((file.name, file.stat().st_mtime_ns) for file in files)]
+def _identity(model: Any) -> Any:
+    """What tells a checkpoint, or a loaded pipeline, from another."""
+    return (
+        getattr(getattr(model, "model", None), "name_or_path", repr(model))
+        if callable(model)
+        else model_fingerprint(model)
+    )
