@@ -1,5 +1,6 @@
 """Finding a checkpoint's files, in a folder or on the hub, with short errors that give the remedy."""
 
+import errno
 import json
 import logging
 import os
@@ -62,18 +63,21 @@ def load_errors(name: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except (SafetensorError, pickle.UnpicklingError, EOFError) as error:
-        raise damaged_weights(name) from error
+        raise _damaged_weights(name) from error
     except RuntimeError as error:
         if "PytorchStreamReader" not in str(error):
             raise
-        raise damaged_weights(name) from error
+        raise _damaged_weights(name) from error
     except OSError as error:
+        # torch seeks to before the start of a .bin that was cut short.
+        if error.errno == errno.EINVAL and error.filename is None:
+            raise _damaged_weights(name) from error
         if message := _hub_message(os.fspath(name), error.__cause__):
             raise OSError(message) from None
         raise
 
 
-def damaged_weights(name: str | os.PathLike[str]) -> ValueError:
+def _damaged_weights(name: str | os.PathLike[str]) -> ValueError:
     return ValueError(
         f"The weights of {name} are cut short, or are not plain tensors. Copy or download them again "
         "(in a git clone, run `git lfs pull`)."
@@ -89,8 +93,9 @@ def _hub_message(name: str, cause: BaseException | None) -> str | None:
         return f"No folder or hub model is called {name}. Check the name; for a private model, run `hf auth login`."
     if isinstance(cause, errors.LocalEntryNotFoundError):
         if isinstance(cause.__cause__, errors.HfHubHTTPError):
+            status = cause.__cause__.response.status_code
             return (
-                f"{name} is not a folder, and the hub would not serve it (HTTP {cause.__cause__.response.status_code}). "
+                f"{name} is not a folder, and the hub would not serve it (HTTP {status}). "
                 "Check the name and your access (`hf auth login`), or try again later."
             )
         obstacle = "offline mode is on" if constants.HF_HUB_OFFLINE else "the hub could not be reached"

@@ -7,6 +7,9 @@ from typing import Any, ClassVar
 
 from transformers import AutoConfig, PreTrainedConfig
 
+from .code_files import SavedPipelines
+from .publishing import Publishable
+
 FORMAT_VERSION = 1
 # Keys that transformers itself passes to a config without declaring them.
 _PASSED_THROUGH = {
@@ -35,7 +38,7 @@ def unknown_setting(name: str, known: list[str]) -> ValueError:
     return ValueError(f"Unknown setting {name!r}. {hint}")
 
 
-class ReaderConfig(PreTrainedConfig):
+class ReaderConfig(Publishable, PreTrainedConfig):
     """Subclasses declare their settings as annotated fields, and the allowed values of any in `choices`."""
 
     sub_configs: ClassVar[dict[str, Any]] = {"text_config": AutoConfig}
@@ -50,6 +53,8 @@ class ReaderConfig(PreTrainedConfig):
     provenance: dict[str, Any] | None = None
     window_length: int = 512
     window_overlap: int = 128
+    # Whether the tokenizer lower-cases. `from_encoder` decides unless it is given, and records what it decided.
+    lower_case: bool | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format(self.format_version)
@@ -67,7 +72,17 @@ class ReaderConfig(PreTrainedConfig):
             # Wrapping a live encoder's own config would switch that encoder to eager attention.
             self.text_config = copy.deepcopy(self.text_config)
         self.provenance = dict(self.provenance or {})
+        if "custom_pipelines" in kwargs:
+            kwargs["custom_pipelines"] = SavedPipelines(kwargs["custom_pipelines"])
         super().__post_init__(**kwargs)
+
+    def to_dict(self) -> dict[str, Any]:
+        saved = super().to_dict()
+        for name in self.sub_configs:
+            # Where a part was loaded from is a local path, and its code is named by the whole.
+            for key in ("_name_or_path", "auto_map", "custom_pipelines"):
+                (saved.get(name) or {}).pop(key, None)
+        return saved
 
     @classmethod
     def setting_names(cls) -> list[str]:

@@ -1,17 +1,22 @@
 """What every processor does: questions to tensors and scores to answers, the same for training and inference."""
 
+import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import torch
-from transformers import ProcessorMixin
+from transformers import AutoTokenizer, PreTrainedConfig, ProcessorMixin
+from transformers.utils import PROCESSOR_NAME
 
-from .configuration_base import ReaderConfig
+from .checkpoint_files import hub_options, load_errors, read_optional
+from .code_files import reference
+from .configuration_base import ReaderConfig, check_format
+from .publishing import Publishable
 from .windows import Windower
 
 
-class ReaderProcessor(ProcessorMixin):
+class ReaderProcessor(Publishable, ProcessorMixin):
     """A tokenizer and the model's config. Subclasses write `read`, `encode`, `collate` and `decode`."""
 
     config_class: ClassVar[type[ReaderConfig]] = ReaderConfig
@@ -22,11 +27,28 @@ class ReaderProcessor(ProcessorMixin):
 
     @classmethod
     def as_config(cls, config: Any) -> Any:
-        return config if isinstance(config, ReaderConfig) else cls.config_class(**(config or {}))
+        # Loaded from a checkpoint's own code, a model's config is of another copy of the class.
+        return config if isinstance(config, PreTrainedConfig) else cls.config_class(**(config or {}))
+
+    @classmethod
+    def from_pretrained(cls, name: str | os.PathLike[str], config: Any = None, **kwargs: Any) -> Self:
+        """With no `config`, the settings are those that were saved with the processor."""
+        hub = hub_options(kwargs)
+        with load_errors(name):
+            saved = read_optional(name, PROCESSOR_NAME, **hub)
+            if not saved:
+                raise ValueError(f"{name} has no {PROCESSOR_NAME}. Copy the checkpoint's whole folder.")
+            check_format(saved.get("format_version", 0))
+            tokenizers = {attribute: _saved_tokenizer(name, attribute, hub) for attribute in cls.get_attributes()}
+        return cls(**tokenizers, config=saved["config"] if config is None else config)
 
     def to_dict(self) -> dict[str, Any]:
-        saved = {"processor_class": type(self).__name__, "config": self.config.settings()}
-        return saved | ({"auto_map": self.auto_map} if hasattr(self, "auto_map") else {})
+        return {
+            "processor_class": type(self).__name__,
+            "auto_map": {"AutoProcessor": reference(type(self))},
+            "format_version": self.config.format_version,
+            "config": self.config.settings(),
+        }
 
     @cached_property
     def windower(self) -> Windower:
@@ -55,3 +77,15 @@ class ReaderProcessor(ProcessorMixin):
     def __call__(self, items: Sequence[Mapping[str, Any]], with_labels: bool = False) -> dict[str, torch.Tensor]:
         encoded = [self.encode(self.read(item)) for item in items]
         return self.collate(encoded) | (self.labels(encoded, items) if with_labels else {})
+
+
+def _saved_tokenizer(name: str | os.PathLike[str], attribute: str, hub: dict[str, Any]) -> Any:
+    """transformers saves the one called `tokenizer` at the top, and any other in a folder of its name."""
+    if attribute != "tokenizer":
+        hub = hub | {"subfolder": "/".join(filter(None, (hub.get("subfolder"), attribute)))}
+    # Without these, transformers would quietly make up a vocabulary, or lower-case a cased one.
+    for filename in ("tokenizer.json", "tokenizer_config.json"):
+        if not read_optional(name, filename, **hub):
+            raise ValueError(f"{name} has no {filename} for its {attribute}. Copy the checkpoint's whole folder.")
+    # The saved files name their own class; a blank config keeps AutoTokenizer from opening the model's.
+    return AutoTokenizer.from_pretrained(name, config=PreTrainedConfig(), trust_remote_code=False, **hub)

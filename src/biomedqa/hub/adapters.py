@@ -9,6 +9,8 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoConfig, AutoModel, PreTrainedConfig
 from transformers.utils import cached_file
 
+from ..modeling.checkpoint_files import FailedLoad, hub_options, load_errors
+from ..modeling.configuration_base import check_format
 from ..registry import MODELS
 
 # Under the stock name, the stock loader would succeed and leave the encoder random.
@@ -20,6 +22,11 @@ class AdapterConfig(PreTrainedConfig):
 
     # The merged model's config, less the encoder's, which comes from the base model.
     reader: dict[str, Any] | None = None
+
+    def reader_config(self) -> Any:
+        saved = dict(self.reader or {})
+        check_format(saved.get("format_version", 0))
+        return MODELS[saved.pop("model_type")].config_class(**saved, trained=True)
 
 
 def save_adapter(model: Any, tensors: dict[str, torch.Tensor], folder: Path) -> None:
@@ -39,25 +46,46 @@ class AdapterLoader:
 
     @classmethod
     def from_pretrained(cls, name: str | os.PathLike[str], *, config: AdapterConfig, **kwargs: Any) -> Any:
-        saved = dict(config.reader or {})
-        model_class = MODELS[saved.pop("model_type")]
-        wanted = model_class.config_class(**saved)
-        base = wanted.provenance
-        model = model_class.from_encoder(base["base_model"], base["base_revision"], **wanted.settings())
-        hub = {option: kwargs.get(option) for option in ("revision", "token", "cache_dir")}
-        tensors = {key: value.float() for key, value in load_file(cached_file(name, WEIGHTS_NAME, **hub)).items()}
-        weights = model.state_dict()
-        for key, tensor in tensors.items():
-            if key.endswith(".up"):
-                target = key.removesuffix(".up")
-                weights[target].addmm_(tensor, tensors[f"{target}.down"])
-            elif not key.endswith(".down"):
-                weights[key].copy_(tensor)
-        model.config.update({"trained": True, "provenance": base})
-        dtype = kwargs.get("dtype")
-        return (
-            model if dtype in (None, "auto") else model.to(getattr(torch, dtype) if isinstance(dtype, str) else dtype)
+        try:
+            with load_errors(name):
+                model = _merged(name, config.reader_config(), hub_options(kwargs))
+        except (OSError, ValueError) as error:
+            return FailedLoad.or_raise(error, kwargs)
+        if (dtype := kwargs.get("dtype")) not in (None, "auto"):
+            model.to(getattr(torch, dtype) if isinstance(dtype, str) else dtype)
+        if (device := kwargs.get("device_map")) is not None:
+            # A starter is small enough for one device.
+            device = device.get("") if isinstance(device, dict) else device
+            model.to(
+                torch.accelerator.current_accelerator(check_available=True) or "cpu" if device == "auto" else device
+            )
+        return model
+
+
+def _merged(name: str | os.PathLike[str], wanted: Any, hub: dict[str, Any]) -> Any:
+    if not (path := cached_file(name, WEIGHTS_NAME, _raise_exceptions_for_missing_entries=False, **hub)):
+        raise ValueError(f"{name} has no {WEIGHTS_NAME}. Copy the adapter's whole folder.")
+    tensors = {key: value.float() for key, value in load_file(path).items()}
+    base = wanted.provenance
+    shared = {option: value for option, value in hub.items() if option not in ("revision", "subfolder")}
+    # The head's first values are thrown away, so drawing them should not move the caller's random numbers.
+    with torch.random.fork_rng(devices=[]):
+        model = MODELS[wanted.model_type].from_encoder(
+            base["base_model"], base["base_revision"], **wanted.settings(), **shared
         )
+    weights = model.state_dict()
+    head = {key for key, _ in model.named_parameters() if not key.startswith("encoder.")}
+    targets = {key.removesuffix(".up").removesuffix(".down") for key in tensors}
+    if misfits := (head - targets) | (targets - set(weights)):
+        raise ValueError(f"The weights of {name} don't fit its config.json, at {min(misfits)}. Copy both files again.")
+    for key, tensor in tensors.items():
+        if key.endswith(".up"):
+            target = key.removesuffix(".up")
+            weights[target].addmm_(tensor, tensors[f"{target}.down"])
+        elif not key.endswith(".down"):
+            weights[key].copy_(tensor)
+    model.config.update({"trained": True, "provenance": base})
+    return model
 
 
 def register() -> None:

@@ -1,0 +1,103 @@
+"""Pushing to the hub. A new repository is private unless the caller says otherwise."""
+
+import logging
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import CommitOperationAdd, HfApi, errors
+from huggingface_hub.utils import validate_repo_id
+
+from .model_card import address_card
+
+logger = logging.getLogger(__name__)
+
+
+class Publishable:
+    """Goes before transformers' own class among the bases of a model, a config or a processor."""
+
+    def push_to_hub(self: Any, repo_id: str, *, max_shard_size: int | str = "50GB", **options: Any) -> Any:
+        """Publish what `save_pretrained` writes. The options are those of `push_folder`."""
+        with tempfile.TemporaryDirectory() as folder:
+            self.save_pretrained(folder, max_shard_size=max_shard_size)
+            return push_folder(Path(folder), repo_id, **options)
+
+
+def check_repo_id(repo_id: str) -> None:
+    try:
+        validate_repo_id(repo_id)
+    except errors.HFValidationError:
+        raise ValueError(
+            f"{repo_id!r} is not a hub id. Give owner/name, in letters, digits, '-', '_' and '.'."
+        ) from None
+
+
+def create_repository(repo_id: str, private: bool | None = None, token: bool | str | None = None) -> str:
+    """Make the repository if it is new, and return its full id. An existing one keeps its visibility."""
+    check_repo_id(repo_id)
+    api = HfApi(token=token)
+    with _push_errors(repo_id):
+        repo_id = api.create_repo(repo_id, private=private is not False, exist_ok=True).repo_id
+        is_private = api.model_info(repo_id).private
+    if private and is_private is False:
+        raise ValueError(f"{repo_id} exists and is public. Make it private in its settings, or choose another name.")
+    if is_private and private is False:
+        logger.warning("%s exists and stays private. Its settings on the hub can make it public.", repo_id)
+    elif is_private is False and private is None:
+        logger.warning("%s exists and is public, so anyone can download this model.", repo_id)
+    return repo_id
+
+
+def push_folder(
+    folder: Path,
+    repo_id: str,
+    *,
+    private: bool | None = None,
+    token: bool | str | None = None,
+    revision: str | None = None,
+    create_pr: bool = False,
+    commit_message: str | None = None,
+    commit_description: str | None = None,
+    tags: list[str] | str | None = None,
+) -> Any:
+    """Upload a freshly saved folder in one commit, and return that commit."""
+    repo_id = create_repository(repo_id, private, token)
+    files: dict[str, Any] = {
+        path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()
+    }
+    if "README.md" in files:
+        card = files["README.md"].read_text(encoding="utf-8-sig")
+        files["README.md"] = address_card(card, repo_id, [tags] if isinstance(tags, str) else tags or []).encode()
+    api = HfApi(token=token)
+    with _push_errors(repo_id):
+        if revision and not create_pr and not revision.startswith("refs/"):
+            api.create_branch(repo_id, branch=revision, exist_ok=True)
+        return api.create_commit(
+            repo_id,
+            [CommitOperationAdd(name, content) for name, content in files.items()],
+            commit_message=commit_message or "Upload with biomedqa",
+            commit_description=commit_description,
+            revision=revision,
+            create_pr=create_pr,
+        )
+
+
+@contextmanager
+def _push_errors(repo_id: str) -> Iterator[None]:
+    try:
+        yield
+    except errors.OfflineModeIsEnabled:
+        raise OSError(f"Can't push to {repo_id} in offline mode. Unset HF_HUB_OFFLINE.") from None
+    except errors.HfHubHTTPError as error:
+        if error.response.status_code not in (401, 403):
+            raise
+        raise OSError(
+            f"The hub refused the push to {repo_id}. Run `hf auth login` with a token that may write there."
+        ) from None
+    except Exception as error:
+        # By name, because releases of huggingface_hub are built on different HTTP packages.
+        if "TransportError" not in [cls.__name__ for cls in type(error).__mro__]:
+            raise
+        raise OSError(f"The hub could not be reached, so {repo_id} is unchanged. Go online and push again.") from None
