@@ -59,7 +59,7 @@ class Forms:
 
 
 def describe(question: str, passages: Sequence[str], answers: Sequence[PooledAnswer], synonyms: Synonyms) -> Forms:
-    text = "\n".join(passages).lower()
+    text = "\n".join(" ".join(passage.split()) for passage in passages).lower()
     asked = set(_stems(question))
     best = max((answer.mass for answer in answers), default=0.0)
     # Not the number of passages: those that don't bear on the question must not lower its answers' scores.
@@ -75,7 +75,8 @@ def describe(question: str, passages: Sequence[str], answers: Sequence[PooledAns
             "asked_whole": any(set(_stems(form)) <= asked for form in answer.forms),
         }
         for form, mass in _without_case(answer.forms).items():
-            row = shared | {"form_mass": _log(mass)} | _wording(form, asked, synonyms) | _neighbours(form, text)
+            plain = " ".join(form.split())
+            row = shared | {"form_mass": _log(mass)} | _wording(plain, asked, synonyms) | _neighbours(plain, text)
             texts.append(form)
             owners.append(index)
             rows.append([row[name] for name in FEATURES])
@@ -91,11 +92,11 @@ def _stems(text: str) -> list[str]:
 
 
 def _without_case(forms: dict[str, float]) -> dict[str, float]:
-    """Forms that differ only in letter case, joined under the likeliest of them."""
+    """Forms that differ only in letter case or spacing, joined under the likeliest of them."""
     spellings: dict[str, str] = {}
     masses: dict[str, float] = defaultdict(float)
     for form in sorted(forms, key=lambda form: -forms[form]):
-        masses[spellings.setdefault(form.lower(), form)] += forms[form]
+        masses[spellings.setdefault(" ".join(form.lower().split()), form)] += forms[form]
     return masses
 
 

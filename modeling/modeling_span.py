@@ -1,7 +1,7 @@
 """The factoid reader: a start and an end score for each token, as in SQuAD models."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import torch
 from transformers import AutoModelForQuestionAnswering
@@ -24,8 +24,8 @@ class SpanReaderOutput(ModelOutput):
 class SpanReader(ReaderModel):
     """A window's first token stands for "no answer here"."""
 
-    config_class: Any = SpanReaderConfig
-    processor_class: Any = SpanReaderProcessor
+    config_class: ClassVar[Any] = SpanReaderConfig
+    processor_class: ClassVar[Any] = SpanReaderProcessor
     encoder_class = AutoModelForQuestionAnswering
 
     @classmethod

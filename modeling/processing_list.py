@@ -37,11 +37,14 @@ class ListReaderProcessor(SpanReaderProcessor):
         return labels | {"tags": joined(rows).masked_fill(~labels["passage_mask"], _IGNORED)}
 
     def span_probabilities(self, passage: Passage, output: Any, rows: slice) -> np.ndarray:
-        heads = [super().span_probabilities(passage, output, rows)] if self.config.has_span_head else []
-        if self.config.tags:
-            logits = output.tag_logits[rows].detach().numpy()
-            heads.append(tag_probabilities(passage, logits, self.config.max_answer_tokens))
-        return np.mean(heads, axis=0)
+        if not self.config.tags:
+            return super().span_probabilities(passage, output, rows)
+        tagged = tag_probabilities(passage, output.tag_logits[rows].detach().numpy(), self.config.max_answer_tokens)
+        if not self.config.has_span_head:
+            return tagged
+        spans = super().span_probabilities(passage, output, rows)
+        # Tags tend to mark any enumeration, so they count only as far as the passage is thought to hold an answer.
+        return (spans + tagged * spans.sum()) / 2
 
     def decode(
         self,
@@ -50,6 +53,7 @@ class ListReaderProcessor(SpanReaderProcessor):
         top_k: int = 100,
         threshold: float | None = None,
         min_answers: int = 0,
+        **_: Any,
     ) -> list[dict[str, Any]]:
         check_count("top_k", top_k, least=1)
         check_count("min_answers", min_answers, least=0)

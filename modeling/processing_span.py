@@ -10,6 +10,7 @@ import torch
 
 from .answer_ranking import Candidates, Ranked
 from .configuration_span import SpanReaderConfig
+from .plain_spacing import tokenize_plainly
 from .processing_base import ReaderProcessor
 from .span_decoding import Passage, best_mentions, start_end_probabilities
 from .validation import passages_field, text_field
@@ -38,7 +39,7 @@ class SpanReaderProcessor(ReaderProcessor):
     To train, it also has `answers`: for each right answer, a list of its mentions as `{"passage", "start", "end"}`.
     """
 
-    config_class: Any = SpanReaderConfig
+    config_class: ClassVar[Any] = SpanReaderConfig
     max_candidates: ClassVar[int] = 30
 
     def read(self, item: Mapping[str, Any]) -> tuple[str, list[str]]:
@@ -46,7 +47,7 @@ class SpanReaderProcessor(ReaderProcessor):
 
     def encode(self, question: tuple[str, list[str]]) -> EncodedQuestion:
         body, texts = question
-        asked, *passages = self.windower.tokenize([body, *texts])
+        asked, *passages = tokenize_plainly(self.windower, [body, *texts])
         return EncodedQuestion(
             body,
             [
@@ -59,7 +60,8 @@ class SpanReaderProcessor(ReaderProcessor):
         return pack([window for question in encoded for window in question.windows])
 
     def labels(self, encoded: Sequence[EncodedQuestion], items: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
-        masks, spans, owners, weights = [], [], [], []
+        masks, spans, owners = [], [], []
+        weights: list[float] = []
         at = 0
         for window, answers in window_answers(encoded, items):
             positions = np.arange(len(window)) - window.passage_at
@@ -76,7 +78,7 @@ class SpanReaderProcessor(ReaderProcessor):
             "answer_weights": torch.tensor(weights),
         }
 
-    def decode(self, encoded: Sequence[EncodedQuestion], output: Any, top_k: int = 5) -> list[dict[str, Any]]:
+    def decode(self, encoded: Sequence[EncodedQuestion], output: Any, top_k: int = 5, **_: Any) -> list[dict[str, Any]]:
         check_count("top_k", top_k, least=1)
         results = []
         for candidates in self.candidates(encoded, output):

@@ -89,8 +89,8 @@ def best_mentions(passages: Sequence[Passage], probabilities: Sequence[np.ndarra
     mentions = []
     for index, (passage, spans) in enumerate(zip(passages, probabilities, strict=True)):
         flat = spans.ravel()
-        count = max(_MENTIONS_PER_WINDOW * len(passage.windows), np.count_nonzero(flat > _ALWAYS_KEPT))
-        count = min(count, np.count_nonzero(flat))
+        count = max(_MENTIONS_PER_WINDOW * len(passage.windows), int(np.count_nonzero(flat > _ALWAYS_KEPT)))
+        count = min(count, int(np.count_nonzero(flat)))
         if not count:
             continue
         best = np.sort(np.argpartition(-flat, count - 1)[:count])

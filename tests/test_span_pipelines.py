@@ -93,6 +93,17 @@ def test_every_answer_of_a_random_network_is_its_first_evidence(reader, encoder)
 
 
 @READERS
+@pytest.mark.parametrize("gap", ["\u00a0", "  ", "\r\n      "])
+def test_spacing_changes_no_answer(reader, encoder, gap):
+    pipe = random_pipeline(reader, encoder, reranker=RERANKER)
+    text = "Imatinib, at ≥ 5 mg, blocks tumour necrosis factor (TNF) in mice."
+    clean = pipe(question=QUESTION, context=text)["answers"]
+    spaced = pipe(question=QUESTION.replace(" ", gap), context=f" {text} ".replace(" ", gap))["answers"]
+    assert [answer["answer"].split() for answer in spaced] == [answer["answer"].split() for answer in clean]
+    assert [answer["score"] for answer in spaced] == pytest.approx([answer["score"] for answer in clean], abs=1e-5)
+
+
+@READERS
 def test_special_tokens_in_a_passage_are_ordinary_text(reader, encoder):
     processor = tiny.reader(reader, encoder).processor
     special = torch.tensor(processor.tokenizer.all_special_ids)

@@ -32,7 +32,7 @@ def items_of(content: Any, source: str, squad_type: str = "factoid") -> list[Any
         return question_items(content, source)
     try:
         return list(_squad_items(content, squad_type))
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
+    except (KeyError, TypeError, AttributeError, ValueError, OverflowError) as error:
         raise ValueError(
             f"{source} is not valid SQuAD JSON: expected data > paragraphs > context and qas > answers > text "
             f"({type(error).__name__}: {error})."

@@ -10,18 +10,18 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from accelerate.utils import broadcast_object_list
-from torch import distributed
 from tqdm import tqdm
 
 from ..data.abstracts import with_abstracts
 from ..data.bioasq import BioASQQuestion, Paths, files_under, parse_question, question_type, read_json_sources
 from ..data.files import Journal, PathLike, atomic_write, open_text, suffix
+from ..data.outputs import check_output
 from ..data.squad import items_of, read_questions
 from ..metrics.bioasq import score_bioasq
 from . import submission
 from .bioasq_models import TASK_OF_TYPE, BioASQModels
-from .sharding import answer_sharded
+from .sharding import answer_sharded, from_main_process, is_main_process
+from .text_table import text_table
 
 logger = logging.getLogger(__name__)
 
@@ -75,26 +75,16 @@ def predict_bioasq(
     an answer generator `recogniser` and `languagetool`.
     """
     given = [input_path] if isinstance(input_path, str | os.PathLike) else list(input_path)
-    if os.path.isdir(output_path):
-        raise ValueError(f"{output_path} is a folder. Name the submission's file.")
-    for path in (*given, *abstracts):
-        inputs = files_under(Path(path))
-        if os.path.exists(output_path) and any(os.path.samefile(file, output_path) for file in inputs):
-            raise ValueError(f"{output_path} is also an input. Write the submission to another file.")
+    check_output(output_path, [*(file for path in given for file in files_under(Path(path))), *abstracts])
     questions = list(_read_leniently(given))
     if abstracts:
         whole = iter(with_abstracts([one for one in questions if isinstance(one, BioASQQuestion)], abstracts))
         questions = [next(whole) if isinstance(one, BioASQQuestion) else one for one in questions]
     readers = BioASQModels(models, **options)
     digest = hashlib.sha256(json.dumps([asdict(question) for question in questions]).encode()).hexdigest()
-    writes = not distributed.is_initialized() or distributed.get_rank() == 0
-    journal = (
-        Journal(output_path, {"questions": digest, "models": readers.fingerprint(), **options}) if writes else None
-    )
-    done = journal.done if journal else 0
-    if distributed.is_initialized():
-        done = broadcast_object_list([done])[0]
-    for record in _answer(questions[done:], readers, show_progress=writes):
+    fingerprint = {"questions": digest, "models": readers.fingerprint(), **options, "device": None}
+    journal = Journal(output_path, fingerprint) if is_main_process() else None
+    for record in _answer(questions[from_main_process(journal.done if journal else 0) :], readers):
         if journal:
             journal.append(record)
     if not journal:
@@ -137,8 +127,7 @@ def score_table(scores: Mapping[str, Any]) -> str:
     rows = list(scores["batches"].items()) + ([("Mean", scores["mean"])] if len(scores["batches"]) > 1 else [])
     table = [["Batch", *_COLUMNS.values()]]
     table += [[name, *(f"{100 * figures[key]:.1f}" for key in _COLUMNS)] for name, figures in rows]
-    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
-    return "\n".join("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table)
+    return text_table(table)
 
 
 def _submitted(content: Any, source: str) -> list[Any]:
@@ -160,11 +149,11 @@ def _read_leniently(paths: Paths) -> Iterator[BioASQQuestion | Unreadable]:
                 yield Unreadable(fields.get("id"), question_type(fields.get("type")), str(error))
 
 
-def _answer(
-    questions: Sequence[BioASQQuestion | Unreadable], readers: BioASQModels, show_progress: bool = True
-) -> Iterator[dict[str, Any]]:
+def _answer(questions: Sequence[BioASQQuestion | Unreadable], readers: BioASQModels) -> Iterator[dict[str, Any]]:
     """A record for each question: its `entry`, and a `note` and whether it `failed` if that holds a placeholder."""
-    with tqdm(total=len(questions), unit="question", disable=None if show_progress else True, leave=False) as progress:
+    with tqdm(
+        total=len(questions), unit="question", disable=None if is_main_process() else True, leave=False
+    ) as progress:
         for start in range(0, len(questions), _CHUNK):
             chunk = questions[start : start + _CHUNK]
             records = [_first_record(question) for question in chunk]

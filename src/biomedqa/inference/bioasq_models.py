@@ -1,12 +1,11 @@
 """Which model answers which type of BioASQ question."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from ..hub.loading import checkpoint_task, load_pipeline, locate
-from ..modeling.checkpoint_files import find_config, read_config
+from ..modeling.checkpoint_files import read_config
+from .fingerprint import model_fingerprint
 
 TASK_OF_TYPE = {"factoid": "factoid-qa", "list": "list-qa", "yesno": "yesno-qa"}
 _TASKS = (*TASK_OF_TYPE.values(), "ideal-answer")
@@ -35,15 +34,7 @@ class BioASQModels:
         return self._pipelines[task]
 
     def fingerprint(self) -> dict[str, Any]:
-        """Changes when any model does, even one retrained into the same folder."""
-        return {task: _identity(locate(name)) for task, name in self.names.items()}
-
-
-def _identity(name: str) -> Any:
-    if not os.path.isdir(name):
-        return str(find_config(name))  # the cache's path holds the hub's commit
-    files = sorted(file for file in Path(name).iterdir() if file.suffix in (".safetensors", ".bin"))
-    return read_config(name), [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+        return {task: model_fingerprint(name) for task, name in self.names.items()}
 
 
 def _task_of(model: str) -> str:

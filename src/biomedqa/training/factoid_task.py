@@ -19,6 +19,7 @@ from .reranker import Labelled, fit_reranker, right_forms
 logger = logging.getLogger(__name__)
 
 _RERANKER_PASSAGES = 15  # a question; more cost time and change little
+_TIE = 0.005  # less than one question of a BioASQ edition; a tie goes to the re-ranker, whose scores are calibrated
 _FEWEST_TO_FIT = 50  # questions with a right answer among their candidates
 
 
@@ -44,6 +45,7 @@ class FactoidTask(BioASQTask):
     question_type: ClassVar[str] = "factoid"
     # Whether a question's answers are rivals.
     exclusive: ClassVar[bool] = True
+    last_scored: tuple[dict[str, float], Sequence[Candidates | None]] = ({}, ())
 
     @cached_property
     def questions(self) -> list[BioASQQuestion]:
@@ -67,17 +69,20 @@ class FactoidTask(BioASQTask):
         ]
 
     def score(self, pipe: Any) -> dict[str, float]:
-        return self.tuned_figures(self.candidates(pipe, self.dev))
+        dev = unranked_answers(pipe, self.dev)
+        self.last_scored = self.tuned_figures(dev), dev
+        return self.last_scored[0]
 
     def finish(self, pipe: Any, scores: dict[str, float]) -> dict[str, float]:
-        """Fit the re-ranker on the last training questions, and keep it unless it does worse on dev."""
+        """Fit the re-ranker on the last training questions, and keep it unless it does clearly worse on dev."""
         config, wanted = self.model.config, self.recipe.data.reranker_questions
-        dev = self.candidates(pipe, self.dev)
+        # Dev is read again only if the best epoch was not the last.
+        dev = self.last_scored[1] if self.last_scored[0] == scores != {} else unranked_answers(pipe, self.dev)
         before, earlier = self.tuned_figures(dev), config.reranker
         if not wanted:
             return before
         questions = [question for question in self.questions if question.exact_answer and question.snippets][-wanted:]
-        labelled = _labelled(questions, self.candidates(pipe, questions, _RERANKER_PASSAGES))
+        labelled = _labelled(questions, unranked_answers(pipe, questions, _RERANKER_PASSAGES))
         if (usable := sum(right_forms(*pair).any() for pair in labelled)) < _FEWEST_TO_FIT:
             logger.info("Re-ranker: not fitted; it needs %d answerable questions, not %d.", _FEWEST_TO_FIT, usable)
             return before
@@ -85,7 +90,7 @@ class FactoidTask(BioASQTask):
         # The reader is surer of questions that it trained on, so the level of the scores is set on dev.
         config.reranker = fit_reranker(_labelled(self.dev, dev), self.exclusive, weights, free=["bias"])
         after = self.tuned_figures(dev)
-        kept = after[self.metric] >= before[self.metric]
+        kept = after[self.metric] >= before[self.metric] - _TIE
         verdict = "kept" if kept else "dropped"
         logger.info(
             "Re-ranker: %s; dev %s %.4f to %.4f.", verdict, self.metric, before[self.metric], after[self.metric]
@@ -93,17 +98,6 @@ class FactoidTask(BioASQTask):
         if not kept:
             config.reranker = earlier
         return self.tuned_figures(dev)
-
-    def candidates(
-        self, pipe: Any, questions: Sequence[BioASQQuestion], passages: int | None = None
-    ) -> list[Candidates | None]:
-        """Each question's answers before ranking; None for one that the pipeline refuses."""
-        unranked = copy.copy(pipe)
-        unranked.postprocess = lambda outputs: list(pipe.processor.candidates(*outputs))
-        items = [{"question": question.body, "context": question.passages[:passages]} for question in questions]
-        return [
-            None if isinstance(one, ValueError) else one for one in answer_sharded(unranked, items, keep_going=True)
-        ]
 
     def tuned_figures(self, dev: Sequence[Candidates | None]) -> dict[str, float]:
         """The dev figures, after setting whatever in the model's config is tuned on dev."""
@@ -117,6 +111,16 @@ class FactoidTask(BioASQTask):
         ]
         scores = score_bioasq(self.dev, submission).mean
         return {name: value for name, value in scores.items() if name.startswith(self.question_type)}
+
+
+def unranked_answers(
+    pipe: Any, questions: Sequence[BioASQQuestion], passages: int | None = None
+) -> list[Candidates | None]:
+    """Each question's candidates, to be ranked in several ways after one reading; None where the pipeline refuses."""
+    unranked = copy.copy(pipe)
+    unranked.postprocess = lambda outputs: list(pipe.processor.candidates(*outputs))
+    items = [{"question": question.body, "context": question.passages[:passages]} for question in questions]
+    return [None if isinstance(one, ValueError) else one for one in answer_sharded(unranked, items, keep_going=True)]
 
 
 def _labelled(questions: Sequence[BioASQQuestion], candidates: Sequence[Candidates | None]) -> list[Labelled]:

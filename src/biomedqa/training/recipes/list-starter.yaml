@@ -7,7 +7,8 @@ data_credit: >-
   Trained on the golden batches of BioASQ 1B to 7B, labelled by BioASQ's biomedical experts (Tsatsaronis et al. 2015).
   Snippets are from PubMed, courtesy of the U.S. National Library of Medicine.
 
-positives: 6
+positives: 5
+near_misses: 2
 reranker_questions: 300
 encoder_lr: 1e-3
 head_lr: 2e-3
