@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import pickle
+import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -144,7 +145,8 @@ class FailedLoad:
         raise self._error
 
     @classmethod
-    def or_raise(cls, error: Exception, options: Mapping[str, Any]) -> "FailedLoad":
-        if options.get("_from_pipeline"):
+    def or_raise(cls, error: Exception) -> "FailedLoad":
+        callers = {(frame.f_globals.get("__name__"), frame.f_code.co_name) for frame, _ in traceback.walk_stack(None)}
+        if ("transformers.pipelines.base", "load_model") in callers:
             return cls(error)
         raise error

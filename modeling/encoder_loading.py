@@ -43,7 +43,10 @@ def load_encoder(
     if type(config) not in auto_class._model_mapping:
         raise ValueError(f"{name} is a {config.model_type} model, and this reader needs one for {auto_class.__name__}.")
     with load_errors(name), quiet_transformers():
-        tokenizer = load_tokenizer(name, config, lower_case, **hub)
+        # Even for a pinned commit, transformers asks the hub about tokenizers, and stalls where it can't be reached.
+        cached = all((folder / filename).exists() for filename in ("tokenizer.json", "tokenizer_config.json"))
+        cached &= not hub.get("force_download")
+        tokenizer = load_tokenizer(name, config, lower_case, **hub | ({"local_files_only": True} if cached else {}))
         network, new_weights = _load_network(name, auto_class, config, hub)
     rows = network.get_input_embeddings().num_embeddings
     # A spare special token, such as a mask token that the model never had, is not read from users' text.

@@ -33,6 +33,7 @@ _LIMITS = (
 )
 # A saved folder can't know where it will be moved to; a push puts the repository's id here.
 _HERE = 'model = "."  # this folder'
+_OUR_METADATA = ("base_model", "base_model_relation", "model-index")
 _SEAL = re.compile(r"\n<!-- biomedqa card (\w+):.*-->\n\Z")
 
 
@@ -60,13 +61,18 @@ def save_card(model: Any, folder: Path) -> None:
         path.write_text(render_card(type(model), model.config), encoding="utf-8", newline="\n")
 
 
-def address_card(card: str, repo_id: str, tags: Sequence[str] = ()) -> str:
-    """The card as it reads in a hub repository."""
+def address_card(card: str, repo_id: str, tags: Sequence[str], published: str) -> str:
+    """The card as it reads in a repository. Metadata that only the `published` card has, such as a licence, stays."""
     text = card.replace(_HERE, f'model = "{repo_id}"')
+    parsed, earlier = (ModelCard(one or "---\n{}\n---\n", ignore_metadata_errors=True) for one in (text, published))
+    own = parsed.data.to_dict()
+    added = {key: value for key, value in earlier.data.to_dict().items() if key not in (*own, *_OUR_METADATA)}
     if tags:
-        parsed = ModelCard(text)
-        parsed.data["tags"] = list(dict.fromkeys([*(parsed.data.get("tags") or []), *tags]))
-        return str(parsed)
+        added["tags"] = list(dict.fromkeys([*own.get("tags", []), *tags]))
+    if added:
+        for key, value in added.items():
+            parsed.data[key] = value
+        text = str(parsed)
     return _sealed(_SEAL.sub("", text)) if is_generated(card) else text
 
 
@@ -77,7 +83,7 @@ def is_generated(card: str) -> bool:
 
 def _sealed(card: str) -> str:
     digest = hashlib.sha256(card.encode()).hexdigest()[:12]
-    return f"{card}\n<!-- biomedqa card {digest}: once edited, this file is never written over. -->\n"
+    return f"{card}\n<!-- biomedqa card {digest}: saving a model replaces this file unless it has been edited. -->\n"
 
 
 def _members(config: Any) -> list[tuple[str, Any]]:
@@ -162,7 +168,7 @@ def _model(config: Any) -> Iterator[str]:
         "Checkpoint format": config.format_version,
     }
     yield _table(("Property", "Value"), [(name, value) for name, value in facts.items() if value is not None])
-    yield _table(("Setting", "Value"), [item for item in config.settings().items() if item[0] != "lower_case"])
+    yield _settings({name: value for name, value in config.settings().items() if name != "lower_case"})
 
 
 def _training(run: dict[str, Any], level: str) -> Iterator[str]:
@@ -179,7 +185,14 @@ def _training(run: dict[str, Any], level: str) -> Iterator[str]:
         files = [(split, file["name"], file["sha256"]) for split in ("train", "dev") for file in stage.get(split, [])]
         settings = {"training examples": stage.get("examples")} | stage["settings"]
         yield _folded("Data files", _table(("Split", "File", "SHA-256, uncompressed"), files))
-        yield _folded("Settings", _table(("Setting", "Value"), [row for row in settings.items() if row[1] is not None]))
+        yield _folded("Settings", _settings(settings))
+
+
+def _settings(settings: dict[str, Any]) -> str:
+    """Fitted weights are kept as settings too, and are too long to read."""
+    rows = [(name, value) for name, value in settings.items() if value not in (None, [], "")]
+    shown = [(name, value if len(str(value)) <= 200 else "see config.json") for name, value in rows]
+    return _table(("Setting", "Value"), shown)
 
 
 def _folded(title: str, block: str) -> str:

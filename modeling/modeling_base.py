@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -97,7 +98,7 @@ class ReaderModel(Publishable, PreTrainedModel):
             with load_errors(name), quiet_transformers():
                 model, report = cls._load(name, *args, **kwargs)
         except (OSError, ValueError) as error:
-            return FailedLoad.or_raise(error, kwargs)
+            return FailedLoad.or_raise(error)
         return (model, report) if kwargs.get("output_loading_info") else model
 
     @classmethod
@@ -139,6 +140,10 @@ class ReaderModel(Publishable, PreTrainedModel):
                 self.processor.save_pretrained(os.fspath(folder))
         with quiet_transformers():
             super().save_pretrained(os.fspath(folder), **kwargs)
+        if main_process:
+            # safetensors writes files that only their owner can read.
+            for path in folder.glob("model*.safetensors"):
+                shutil.copymode(folder / "config.json", path)
         if push and main_process:
             self.push_to_hub(repo_id, **push_options)
 

@@ -10,7 +10,7 @@ from typing import Any
 from huggingface_hub import CommitOperationAdd, HfApi, errors
 from huggingface_hub.utils import validate_repo_id
 
-from .model_card import address_card
+from .model_card import address_card, is_generated
 
 logger = logging.getLogger(__name__)
 
@@ -67,13 +67,18 @@ def push_folder(
     files: dict[str, Any] = {
         path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()
     }
-    if "README.md" in files:
-        card = files["README.md"].read_text(encoding="utf-8-sig")
-        files["README.md"] = address_card(card, repo_id, [tags] if isinstance(tags, str) else tags or []).encode()
     api = HfApi(token=token)
     with _push_errors(repo_id):
         if revision and not create_pr and not revision.startswith("refs/"):
             api.create_branch(repo_id, branch=revision, exist_ok=True)
+        if "README.md" in files:
+            card, published = files["README.md"].read_text(encoding="utf-8"), _published_card(api, repo_id, revision)
+            tags = [tags] if isinstance(tags, str) else tags or []
+            files["README.md"] = address_card(card, repo_id, tags, published).encode()
+            if is_generated(card) and published.split("---", 2)[-1].strip() and not is_generated(published):
+                logger.warning(
+                    "The card of %s was edited there. Its text is replaced, and stays in the history.", repo_id
+                )
         return api.create_commit(
             repo_id,
             [CommitOperationAdd(name, content) for name, content in files.items()],
@@ -82,6 +87,14 @@ def push_folder(
             revision=revision,
             create_pr=create_pr,
         )
+
+
+def _published_card(api: HfApi, repo_id: str, revision: str | None) -> str:
+    if not api.file_exists(repo_id, "README.md", revision=revision):
+        return ""
+    with tempfile.TemporaryDirectory() as cache:
+        path = api.hf_hub_download(repo_id, "README.md", revision=revision, cache_dir=cache)
+        return Path(path).read_text(encoding="utf-8-sig", errors="replace")
 
 
 @contextmanager

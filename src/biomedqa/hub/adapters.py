@@ -11,7 +11,8 @@ from transformers.utils import cached_file
 
 from ..modeling.checkpoint_files import FailedLoad, hub_options, load_errors
 from ..modeling.configuration_base import check_format
-from ..registry import MODELS
+from ..modeling.model_card import render_card
+from ..registry import MODELS, TASKS
 
 # Under the stock name, the stock loader would succeed and leave the encoder random.
 WEIGHTS_NAME = "adapter.safetensors"
@@ -50,7 +51,7 @@ class AdapterLoader:
             with load_errors(name):
                 model = _merged(name, config.reader_config(), hub_options(kwargs))
         except (OSError, ValueError) as error:
-            return FailedLoad.or_raise(error, kwargs)
+            return FailedLoad.or_raise(error)
         if (dtype := kwargs.get("dtype")) not in (None, "auto"):
             model.to(getattr(torch, dtype) if isinstance(dtype, str) else dtype)
         if (device := kwargs.get("device_map")) is not None:
@@ -86,6 +87,11 @@ def _merged(name: str | os.PathLike[str], wanted: Any, hub: dict[str, Any]) -> A
             weights[key].copy_(tensor)
     model.config.update({"trained": True, "provenance": base})
     return model
+
+
+def starter_card(task: str) -> str:
+    config = AdapterConfig.from_pretrained(TASKS[task].starter).reader_config()
+    return render_card(MODELS[config.model_type], config, starter=True)
 
 
 def register() -> None:
