@@ -5,11 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from biomedqa.data.documents import Document
-from biomedqa.data.files import Journal, file_hash
+from biomedqa.data.files import Journal, file_hash, read_json
 from biomedqa.literature import Literature
 from biomedqa.literature.cross_encoder import DEFAULT_MODEL
 from biomedqa.literature.reading import TASKS
 from biomedqa.registry import TASKS as REGISTRY
+
+
+def _starter(role: str) -> list[Any]:
+    folder = REGISTRY[TASKS[role]].starter
+    settings = read_json(folder / "config.json")["reader"] | {"provenance": None}
+    return [settings, *map(file_hash, sorted(folder.glob("*.safetensors")))]
 
 
 class CachedLiterature(Literature):
@@ -22,8 +28,7 @@ class CachedLiterature(Literature):
 
     def _cached(self, role: str, items: list[Any], compute: Any) -> list[Any]:
         if role not in self.caches:
-            files = sorted(REGISTRY[TASKS[role]].starter.glob("*.safetensors")) if role in TASKS else []
-            journal = Journal(self.folder / role, {"model": list(map(file_hash, files)) or DEFAULT_MODEL})
+            journal = Journal(self.folder / role, {"model": _starter(role) if role in TASKS else DEFAULT_MODEL})
             self.caches[role] = journal, dict(iter(journal))
         journal, known = self.caches[role]
         if new := [item for item in items if json.dumps(item) not in known]:

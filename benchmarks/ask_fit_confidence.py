@@ -16,71 +16,87 @@ from ask_cache import CachedLiterature
 from ask_corpus import abstracts, among_abstracts, edition, own_articles, snippet_articles
 from ask_fitting import fit_best_of_bag, save_table
 
-from biomedqa.data.bioasq import QUESTION_TYPES
+from biomedqa.data.bioasq import QUESTION_TYPES, BioASQQuestion
 from biomedqa.literature.fitted import table
 from biomedqa.literature.literature import PASSAGES
+from biomedqa.literature.query import Query
 from biomedqa.literature.questions import Question, make_question
-from biomedqa.literature.relevance import Match, confidence, confidence_features
+from biomedqa.literature.relevance import confidence, paper_features, pooled_features, rank, whole
+from biomedqa.literature.terms import text_terms
 
-# The share of near misses that must be "not found". It is above the goal of 85%, to leave room for sampling error.
-REFUSED = 0.865
-PAPERS_REFUSED = 0.9
+# Other papers often do answer a question, so refusing more near misses than this allows costs many right answers.
+ANSWERED = 0.83  # of questions, with their articles present
+PAPERS_REFUSED = 0.9  # of near-miss papers, in per-paper mode
+
+
+Cases = dict[str, list[tuple[Question, list[float] | None]]]  # by condition; no features where nothing was read
+
+
+def fit_mode(mode: str, cases: Cases, condition: str, refused: float) -> None:
+    """Fit each type's confidence, then the threshold that refuses the given share under a condition."""
+    fitted = table("confidence")
+    for kind in QUESTION_TYPES:
+        rows = [
+            (row, name) for name, group in cases.items() for question, row in group if row and question.type == kind
+        ]
+        fitted[mode][kind] = fit_best_of_bag([(np.array([row]), name == "own") for row, name in rows])
+    save_table("confidence", fitted)
+    scores = {
+        name: np.array([confidence(mode, question.type, row) if row else 0 for question, row in group])
+        for name, group in cases.items()
+    }
+    least = fitted["thresholds"][mode] = round(float(np.quantile(scores[condition], refused)), 2)
+    save_table("confidence", fitted)
+    for name, values in scores.items():
+        print(f"{mode}, {name}: {np.mean(values >= least):.1%} of {len(values)} answered at {least}", flush=True)
+
+
+def fit_pooled(literature: CachedLiterature, questions: list[BioASQQuestion]) -> None:
+    unrelated = CachedLiterature(random.Random(0).sample(abstracts(), 50), literature.folder)
+    searched = []
+    for gold in questions:
+        question = make_question(gold.body, gold.type)
+        searched += [
+            ("own", question, literature.search(question, PASSAGES)[1]),
+            ("near miss", question, literature.search(question, PASSAGES, own_articles(gold))[1]),
+            ("unrelated", question, unrelated.search(question, 1)[1]),
+        ]
+    scorer, bags = literature.model("relevance"), []
+    for name, question, matches in searched:
+        logits = scorer(question.text, [passage.text for passage, _ in matches])
+        bags.append((np.column_stack([[words for _, words in matches], logits]), name == "own"))
+    weights = dict(zip(("words", "cross_encoder", "bias"), fit_best_of_bag(bags), strict=True))
+    save_table("confidence", table("confidence") | {"relevance": weights})
+    cases: Cases = defaultdict(list)
+    for name, question, matches in searched:
+        (relevant,) = rank(question.text, [matches], scorer)
+        (answers,) = literature.read(question, [relevant])
+        cases[name].append((question, pooled_features(relevant, answers) if answers else None))
+    fit_mode("pooled", cases, "own", 1 - ANSWERED)
+
+
+def fit_per_paper(literature: CachedLiterature, questions: list[BioASQQuestion]) -> None:
+    """Each question is put to one of its own articles, and to one of the 20 other papers that search ranks highest."""
+    cases: Cases = defaultdict(list)
+    for gold in questions:
+        question, query, own = make_question(gold.body, gold.type), Query.of(gold.body), own_articles(gold)
+        found = [literature.papers[at] for at in literature.index.search(query.terms, query.need)[:300]]
+        for name, is_own in (("own", True), ("near miss", False)):
+            if papers := [paper for paper in found if (paper.id in own) == is_own][:20]:
+                paper = random.Random(gold.id).choice(papers)
+                terms = set(text_terms(paper.text))
+                (answers,) = literature.read(question, [[] if query.is_about_another(terms) else whole(paper)])
+                cases[name].append((question, paper_features(query, terms, answers) if answers else None))
+    fit_mode("per_paper", cases, "near miss", PAPERS_REFUSED)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, required=True)
-    folder, questions = parser.parse_args().cache, edition(8)
-    literature = CachedLiterature(among_abstracts(snippet_articles(questions)), folder)
-    unrelated = CachedLiterature(random.Random(0).sample(abstracts(), 50), folder)
-    choose = random.Random(0).choice
-
-    cases: dict[str, list[tuple[Question, list[Match]]]] = defaultdict(list)
-    for gold in questions:
-        question, own = make_question(gold.body, gold.type), own_articles(gold)
-        present, near = literature.search(question, PASSAGES)[1], literature.search(question, PASSAGES, own)[1]
-        cases["present"].append((question, present))
-        cases["near miss"].append((question, near))
-        cases["unrelated"].append((question, unrelated.search(question, 2)[1]))
-        for name, matches in (("own paper", [m for m in present if m[0].paper.id in own]), ("other paper", near)):
-            if papers := sorted({passage.paper.id for passage, _ in matches}):
-                paper = choose(papers)
-                cases[name].append((question, [match for match in matches if match[0].paper.id == paper]))
-    training = [(case, name == "present") for name in ("present", "near miss", "unrelated") for case in cases[name]]
-
-    def sentences(question: Question, matches: list[Match]) -> np.ndarray:
-        logits = literature.model("relevance")(question.text, [passage.text for passage, _ in matches])
-        return np.column_stack([[words for _, words in matches], logits])
-
-    weights = fit_best_of_bag([(sentences(*case), label) for case, label in training])
-    fitted = table("confidence") | {"relevance": dict(zip(("words", "cross_encoder", "bias"), weights, strict=True))}
-    save_table("confidence", fitted)
-
-    def reading(question: Question, matches: list[Match]) -> tuple[float, float] | None:
-        ((relevant, answers),) = literature.read(question, [matches])
-        scores = [evidence.score for answer in answers for evidence in answer.evidence]
-        return (relevant[0].log_odds, max(scores)) if scores else None
-
-    # A summary's quotations score by their relevance alone, so it has nothing more to fit.
-    for kind in (kind for kind in QUESTION_TYPES if kind != "summary"):
-        read = [(reading(*case), label) for case, label in training if case[0].type == kind]
-        bags = [(np.array([confidence_features(*found)]), label) for found, label in read if found]
-        fitted["types"][kind] = fit_best_of_bag(bags)
-    save_table("confidence", fitted)
-
-    scores = {
-        name: np.array([confidence(case[0].type, *found) if (found := reading(*case)) else 0 for case in group])
-        for name, group in cases.items()
-    }
-    fitted["thresholds"] = {
-        "pooled": round(float(np.quantile(scores["near miss"], REFUSED)), 2),
-        "per_paper": round(float(np.quantile(scores["other paper"], PAPERS_REFUSED)), 2),
-    }
-    save_table("confidence", fitted)
-    print(fitted)
-    for name, values in scores.items():
-        least = fitted["thresholds"]["per_paper" if "paper" in name else "pooled"]
-        print(f"{name}: {np.mean(values >= least):.1%} of {len(values)} answered")
+    questions = edition(8)
+    literature = CachedLiterature(among_abstracts(snippet_articles(questions)), parser.parse_args().cache)
+    fit_pooled(literature, questions)
+    fit_per_paper(literature, questions)
 
 
 if __name__ == "__main__":

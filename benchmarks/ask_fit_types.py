@@ -4,6 +4,7 @@ python benchmarks/ask_fit_types.py
 """
 
 from collections import Counter
+from pathlib import Path
 
 import torch
 from ask_corpus import edition
@@ -13,6 +14,7 @@ from biomedqa.data.bioasq import QUESTION_TYPES, BioASQQuestion
 from biomedqa.literature.question_type import features, infer_type
 
 PENALTY = 3e-4
+DECAY = 0.8  # for each edition of age, since the way questions are labelled drifts
 
 
 def fit(questions: list[BioASQQuestion]) -> None:
@@ -22,11 +24,13 @@ def fit(questions: list[BioASQQuestion]) -> None:
     ids = [[place[name] for name in row if name in place] for row in rows]
     flat, starts = torch.tensor([at for row in ids for at in row]), torch.tensor([0, *map(len, ids[:-1])]).cumsum(0)
     labels = torch.tensor([QUESTION_TYPES.index(question.type) for question in questions])
+    recency = torch.tensor([DECAY ** -int(Path(question.source).name[0]) for question in questions])
     weights = torch.zeros(len(names), len(QUESTION_TYPES))
 
     def loss() -> torch.Tensor:
         scores = torch.nn.functional.embedding_bag(flat, weights, starts, mode="sum")
-        return torch.nn.functional.cross_entropy(scores, labels) + PENALTY * weights.square().sum()
+        losses = torch.nn.functional.cross_entropy(scores, labels, reduction="none")
+        return losses @ recency / recency.sum() + PENALTY * weights.square().sum()
 
     minimise(loss, weights)
     rounded = [[round(100 * value) for value in row] for row in weights.tolist()]

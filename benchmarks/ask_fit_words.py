@@ -1,4 +1,4 @@
-"""Fit the term weights and the word-match score of `ask` on BioASQ 1B-7B. Takes about two minutes; needs no model.
+"""Fit the names, the term weights and the word-match score of `ask` on BioASQ 1B-7B. It needs no model.
 
 python benchmarks/ask_fit_words.py
 """
@@ -10,9 +10,10 @@ from ask_corpus import abstracts, among_abstracts, edition, own_articles, snippe
 from ask_fitting import fit_best_of_bag, save_table
 
 from biomedqa.data.bioasq import BioASQQuestion
+from biomedqa.literature.query import ENDING, Query
 from biomedqa.literature.search import Index
 from biomedqa.literature.terms import question_terms, text_terms
-from biomedqa.literature.word_match import FEATURES, Query, match_features
+from biomedqa.literature.word_match import FEATURES, match_features
 
 COMMON = 12  # abstracts; a rarer term is left out of the table
 
@@ -39,6 +40,25 @@ def term_weights(questions: list[BioASQQuestion]) -> dict:
     return {"unknown": entry(1, []), "terms": {term: entry(frequency[term], shares[term]) for term in terms}}
 
 
+def names() -> dict[str, str]:
+    """The terms that are mostly annotated as a gene, chemical or disease, and the endings that rare ones share."""
+    frequency = Counter(term for paper in abstracts() for term in set(text_terms(paper.text)))
+    annotated: Counter[str] = Counter()
+    for paper in abstracts():
+        mentions = (mention.text for mention in paper.mentions if mention.type in ("Gene", "Chemical", "Disease"))
+        annotated.update({terms[0] for terms in map(question_terms, mentions) if len(terms) == 1})
+    words = [term for term in frequency if term.isalpha() and len(term) > 2]
+    named = {term for term in words if annotated[term] >= frequency[term] / 2}
+    endings = defaultdict(list)
+    for term in words:
+        if frequency[term] < COMMON and len(term) > ENDING + 1:
+            endings[term[-ENDING:]].append(term in named)
+    shared = [ending for ending, flags in endings.items() if len(flags) >= 3 and np.mean(flags) >= 0.5]
+    # A common word for a kind of thing, such as "cancer", has too many synonyms to insist on.
+    particular = [term for term in named if 1 < frequency[term] < len(abstracts()) / 50]
+    return {"terms": " ".join(sorted(particular)), "endings": " ".join(sorted(shared))}
+
+
 def bags(questions: list[BioASQQuestion]) -> list[tuple[np.ndarray, bool]]:
     """For each question, the sentences of its own articles, and those of the near misses that search finds."""
     index = Index(among_abstracts(snippet_articles(questions)))
@@ -55,6 +75,7 @@ def bags(questions: list[BioASQQuestion]) -> list[tuple[np.ndarray, bool]]:
 
 def main() -> None:
     editions = {number: edition(number) for number in range(1, 8)}
+    save_table("names", names())
     examples = []
     for held_out in ((4, 5), (6, 7)):
         # The score must learn from term weights that have not seen its questions.

@@ -31,7 +31,7 @@ def texts(result: Result) -> list[str]:
 
 
 def rank_score(answers: list[str], gold: BioASQQuestion) -> float:
-    return reciprocal_rank(answers[:5], [name for synonyms in gold.exact_answer for name in synonyms])
+    return reciprocal_rank(answers[:5], gold.exact_answer)
 
 
 def factoids(literature: CachedLiterature, questions: list[BioASQQuestion]) -> None:
@@ -63,6 +63,9 @@ def answers(number: int, cache: Path) -> None:
     for name, group in {"all": questions, **of_type}.items():
         show(f"Answered with own articles, {name}", [present[gold.id].found for gold in group])
         show(f"Not found without them, {name}", [not removed[gold.id].found for gold in group])
+    for least in (0.4, 0.5, 0.6, 0.7, 0.8):
+        show(f"At threshold {least}, answered with", [result.confidence >= least for result in present.values()])
+        show(f"At threshold {least}, not found without", [result.confidence < least for result in removed.values()])
     # Other papers may answer the question too, and then "not found" would be the mistake.
     anyway = [gold for gold in of_type["factoid"] if removed[gold.id].found]
     show(
@@ -99,6 +102,7 @@ def search(cache: Path) -> None:
         [bool(read[key]) and read[key][0][0].paper.id in own[key] for key in own],
     )
     show("An own abstract is read", [any(passage.paper.id in own[key] for passage, _ in read[key]) for key in own])
+    show("Answered", [literature.ask(golden[key].body, "factoid").found for key in own])
 
     def holds_answer(key: str, text: str) -> bool:
         return any(

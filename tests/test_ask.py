@@ -44,7 +44,10 @@ def drug_reader(items, **options):
                 found.setdefault(word[0], []).append(
                     {"passage": at, "start": word.start(), "end": word.end(), "score": 0.9}
                 )
-        outputs.append({"answers": [{"answer": name, "evidence": evidence} for name, evidence in found.items()]})
+        answers = [
+            {"answer": name, "score": 1 - 0.5 ** len(quotes), "evidence": quotes} for name, quotes in found.items()
+        ]
+        outputs.append({"answers": answers})
     return outputs
 
 
@@ -73,8 +76,9 @@ def models(bert, tmp_path_factory):
         "summary": SentenceRanker,
         "cloze": MentionReader,
     }
+    never_silent = {"list": {"threshold": 0.0}, "yesno": {"pooling": "mean"}}
     for role, model_class in classes.items():
-        tiny.reader(model_class, bert, **({"threshold": 0.0} if role == "list" else {})).save_pretrained(root / role)
+        tiny.reader(model_class, bert, **never_silent.get(role, {})).save_pretrained(root / role)
     tiny.save_encoder("bert", root / "relevance", AutoModelForSequenceClassification, num_labels=1)
     return {role: str(root / role) for role in (*classes, "relevance")}
 
@@ -127,8 +131,27 @@ def test_a_question_with_no_matching_word_is_not_found_without_loading_a_model()
 
 def test_a_doubtful_answer_is_not_found_unless_the_threshold_is_lowered():
     literature = Literature(PAPERS, SCRIPTED | {"relevance": lambda question, sentences: [-9.0] * len(sentences)})
-    assert "is needed" in literature.ask("Which drug inhibits telomerase?").reason
-    assert literature.ask("Which drug inhibits telomerase?", threshold=0).found
+    assert "is needed" in literature.ask("Which drug inhibits mice?").reason
+    assert literature.ask("Which drug inhibits mice?", threshold=0).found
+
+
+@pytest.mark.parametrize("asked, said", [("IL-8", "IL-6"), ("warfarin", "aspirin"), ("zorvatinib", "imatinib")])
+def test_a_paper_on_one_thing_does_not_answer_for_another(asked, said):
+    papers = [Document("1", "A trial.", f"{said} raises the risk of bleeding after cardiac surgery.")]
+    literature = Literature([*papers, Document("2", f"On {asked}.", "")], SCRIPTED)
+    question = "Does {} raise the risk of bleeding after cardiac surgery?".format
+    assert literature.ask(question(said)).answer == literature.ask(question(f"{asked} or {said}")).answer == "yes"
+    assert (
+        not literature.ask(question(asked), exclude=["2"]).found
+        and not next(literature.ask_each(question(asked))).found
+    )
+
+
+def test_per_paper_reads_papers_that_share_no_word_with_a_general_question():
+    (result,) = Literature([Document("1", "A trial.", "We gave imatinib. It helped.")], SCRIPTED).ask_each(
+        "Which drug was used?"
+    )
+    assert (result.answer, result.answers[0].evidence[0].sentence) == ("imatinib", "We gave imatinib.")
 
 
 def test_per_paper_gives_one_row_for_every_paper(tmp_path):
@@ -165,6 +188,11 @@ def test_cloze_takes_the_annotated_entities_but_not_those_in_the_question(models
     assert by_paper(result) == [("Aspirin", ["1"])]
     with pytest.raises(ValueError, match="needs candidates"):
         Literature(PAPERS, models).ask("XXXX inhibits JAK2.")
+
+
+def test_a_paper_over_the_limit_is_refused_by_name():
+    with pytest.raises(ValueError, match="paper 9.*1,000,000"):
+        Literature([Document("9", "A.", "word " * 200_000)])
 
 
 def test_a_bare_encoder_is_no_relevance_model(bert):

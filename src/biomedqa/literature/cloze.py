@@ -1,5 +1,6 @@
 """Cloze questions over passages, with the user's candidates or the export's annotated entities."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
@@ -17,7 +18,10 @@ from .results import Answer
 def has_candidate(question: Question, paper: Document) -> bool:
     if not question.candidates:
         return bool(paper.mentions)
-    return bool(_named(paper.text, {name: [name] for name in question.candidates}))
+    # Finding whole mentions is slow over thousands of papers, so a plain search for one word goes first.
+    text = paper.text.casefold()
+    likely = [name for name in question.candidates if max(re.findall(r"[a-z0-9]*", name.casefold()), key=len) in text]
+    return bool(likely and _named(paper.text, {name: [name] for name in likely}))
 
 
 def _named(text: str, names: dict[str, list[str]]) -> set[str]:

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -12,16 +11,19 @@ from ..data.documents import Document
 from ..data.files import PathLike
 from ..data.library import Library, merge_documents, read_library
 from ..hub.loading import load_pipeline
+from ..modeling.validation import check_text
 from .cloze import has_candidate, read_cloze_groups
 from .cross_encoder import DEFAULT_MODEL, CrossEncoder
 from .fitted import table
+from .not_found import why_not_found
+from .query import Query
 from .questions import Question, make_question
 from .reading import TASKS, add_retracted, read_groups
-from .relevance import Match, Relevant, confidence, rank, shortlist
+from .relevance import Match, Relevant, confidence, paper_features, pooled_features, rank, shortlist, whole
 from .results import Answer, Paper, Result
 from .search import Index
-from .terms import question_terms
-from .word_match import Query, best_matches
+from .terms import text_terms
+from .word_match import best_matches
 
 logger = logging.getLogger(__name__)
 
@@ -29,8 +31,6 @@ ROLES = (*TASKS, "relevance")
 PASSAGES = 24
 _PASSAGES_A_PAPER = 4
 _PAPERS_A_BATCH = 32
-# In per-paper mode, a paper whose best sentence matches the question's words worse than this is not read.
-_LEAST_WORD_MATCH = -4.0
 
 
 def _library(exports: PathLike | Iterable[PathLike] | Iterable[Document]) -> Library:
@@ -59,6 +59,9 @@ class Literature:
         self.given_models = dict(self.models)
         library = _library(exports)
         self.papers, self.summary = library.documents, library.summary()
+        for paper in self.papers:
+            if paper.text.strip():
+                check_text(f"paper {paper.id}", paper.text)
         logger.info("%s", self.summary)
         self.index = Index(self.papers)
 
@@ -97,16 +100,20 @@ class Literature:
         matching, matches = self.search(asked, passages, exclude)
         # Retracted papers are read apart, so that they cannot sway the others' answers.
         groups = [[match for match in matches if match[0].paper.retracted == flag] for flag in (False, True)]
-        sound, retracted = self._answer(asked, groups, least)
-        result = replace(
-            sound,
-            answers=add_retracted(sound.answers, retracted.answers),
-            confidence=max(sound.confidence, retracted.confidence),
-            passages_read=sound.passages_read + retracted.passages_read,
-            papers_read=sound.papers_read + retracted.papers_read,
-            papers_matching=matching,
+        ranked = rank(asked.as_query, groups, lambda *texts: self.model("relevance")(*texts))
+        readings = list(zip(ranked, self.read(asked, ranked), strict=True))
+        sure = [confidence("pooled", asked.type, pooled_features(*one)) if one[1] else 0.0 for one in readings]
+        sound, retracted = (
+            answers if value >= least else [] for (_, answers), value in zip(readings, sure, strict=True)
         )
-        return result if result.found else replace(result, reason=self._reason(asked, result, least))
+        result = replace(
+            self._empty(asked, matching),
+            answers=add_retracted(sound, retracted),
+            confidence=max(sure),
+            passages_read=len(matches),
+            papers_read=len({passage.paper.id for passage, _ in matches}),
+        )
+        return result if result.found else replace(result, reason=why_not_found(asked, result, least, self.index))
 
     def ask_each(
         self,
@@ -132,13 +139,12 @@ class Literature:
         matches = [match for paper in best for match in best_matches(query, paper, _PASSAGES_A_PAPER)]
         return len(places), shortlist(matches, limit)
 
-    def read(self, question: Question, groups: list[list[Match]]) -> Iterator[tuple[list[Relevant], list[Answer]]]:
-        """For each group of sentences, the relevant ones and their answers, however doubtful."""
-        ranked = rank(question.as_query, groups, lambda *texts: self.model("relevance")(*texts))
-        filled = [group for group in ranked if group]
+    def read(self, question: Question, groups: list[list[Relevant]]) -> list[list[Answer]]:
+        """Each group's answers, however doubtful."""
+        filled = [group for group in groups if group]
         reader = read_cloze_groups if question.type == "cloze" else read_groups
         answers = reader(self.model(question.type), question, filled) if filled else iter(())
-        return ((group, next(answers) if group else []) for group in ranked)
+        return [next(answers) if group else [] for group in groups]
 
     def _prepare(self, question: Any, kind: Any, candidates: Any, threshold: Any, mode: str) -> tuple[Question, float]:
         least = table("confidence")["thresholds"][mode] if threshold is None else threshold
@@ -147,59 +153,37 @@ class Literature:
         asked = question if isinstance(question, Question) else make_question(question, kind, candidates)
         return self.check(asked), least
 
-    def _answer(self, question: Question, groups: list[list[Match]], least: float) -> Iterator[Result]:
-        for matches, (relevant, answers) in zip(groups, self.read(question, groups), strict=True):
-            scores = [evidence.score for answer in answers for evidence in answer.evidence]
-            sure = confidence(question.type, relevant[0].log_odds, max(scores)) if scores else 0.0
-            yield Result(
-                question.text,
-                question.type,
-                question.type_inferred,
-                answers if sure >= least else [],
-                sure,
-                passages_read=len(matches),
-                papers_read=len({passage.paper.id for passage, _ in matches}),
-                papers_total=len(self.papers),
-            )
+    def _empty(self, question: Question, matching: int) -> Result:
+        asked = question.text, question.type, question.type_inferred
+        return Result(*asked, papers_matching=matching, papers_total=len(self.papers))
 
     def _each(self, question: Question, least: float, start: int) -> Iterator[Result]:
         query = Query.of(question.as_query)
-        matching = set(self.index.search(query.terms, query.need).tolist())
-
-        def sentences(place: int) -> list[Match]:
-            if place not in matching or not _can_answer(question, self.papers[place]):
-                return []
-            matches = shortlist(best_matches(query, self.papers[place], _PASSAGES_A_PAPER), _PASSAGES_A_PAPER)
-            return matches if matches and (matches[0][1] >= _LEAST_WORD_MATCH or not least) else []
-
+        empty = self._empty(question, len(self.index.search(query.terms, query.need)))
         for first in range(start, len(self.papers), _PAPERS_A_BATCH):
-            places = range(first, min(first + _PAPERS_A_BATCH, len(self.papers)))
-            for place, result in zip(places, self._answer(question, list(map(sentences, places)), least), strict=True):
-                paper = self.papers[place]
-                reason = "The paper does not say." if paper.abstract else "The record has no abstract."
+            papers = self.papers[first : first + _PAPERS_A_BATCH]
+            terms = [set(text_terms(paper.text)) for paper in papers]
+            # With no answers, the features are those of a certain reader: under the threshold even then, skip it.
+            worth = [
+                not (least and query.is_about_another(own))
+                and confidence("per_paper", question.type, paper_features(query, own, [])) >= least
+                and _can_answer(question, paper)
+                for paper, own in zip(papers, terms, strict=True)
+            ]
+            groups = [whole(paper) if wanted else [] for paper, wanted in zip(papers, worth, strict=True)]
+            for paper, own, group, answers in zip(papers, terms, groups, self.read(question, groups), strict=True):
+                sure = confidence("per_paper", question.type, paper_features(query, own, answers)) if answers else 0.0
+                shown = answers[: None if question.type == "list" else 1] if sure >= least else []
+                reason = "Not found in the text." if paper.abstract else "The record has no abstract."
                 yield replace(
-                    result,
-                    answers=result.answers if question.type == "list" else result.answers[:1],
-                    reason="" if result.found else reason,
-                    papers_matching=len(matching),
+                    empty,
+                    answers=shown,
+                    confidence=sure,
+                    reason="" if shown else reason,
+                    passages_read=len(group),
+                    papers_read=len(group),
                     paper=Paper.of(paper),
                 )
-
-    def _reason(self, question: Question, result: Result, least: float) -> str:
-        absent = []
-        for word in dict.fromkeys(re.findall(r"\w[\w-]*", question.as_query)):
-            query = Query.of(word)
-            if any(term not in self.index and need >= 0.5 for term, need in zip(query.terms, query.need, strict=True)):
-                absent.append(f'"{word}"')
-        if not question_terms(question.as_query):
-            return "The question has no word to search for."
-        reason = f"No paper mentions {' or '.join(absent[:4])}. " if absent else ""
-        if result.confidence:
-            return f"{reason}The closest passages have a confidence of {result.confidence:.2f}; {least:.2f} is needed."
-        return (
-            reason.strip()
-            or f"No passage on the subject holds {'a candidate' if question.candidates else 'an answer'}."
-        )
 
 
 def _can_answer(question: Question, paper: Document) -> bool:

@@ -26,6 +26,19 @@ def _shape(word: str) -> str:
     return "SYMBOL" if re.search(r"\d|\w[A-Z]", word) else "WORD"
 
 
+def _after_what(written: list[str]) -> Iterator[str]:
+    """Features that "what" and "which" share: is a noun asked for ("What drugs ..."), or a bare "What is ..."?"""
+    at = next((at for at, word in enumerate(written) if word.lower() in ("what", "which")), len(written))
+    rest = written[at + 1 : -1]
+    words = [word.lower() for word in rest]
+    if words and _AUXILIARY.fullmatch(words[0]):
+        related = not {"of", "for", "in", "by", "with", "to", "s"}.isdisjoint(words)
+        yield f"copula {words[0]} the {words[1:2] == ['the']} related {related}"
+    elif words:
+        yield from ("noun", f"noun {_shape(rest[0])}", f"noun plural {'PLURAL' in map(_shape, rest[:3])}")
+        yield f"noun auxiliary {next(filter(_AUXILIARY.fullmatch, words), '')}"
+
+
 def _features(question: str) -> Iterator[str]:
     written = re.findall(r"\w+(?:-\w+)*|[,?(]", question.rstrip("?. \t") + "?")
     words = [word.lower() for word in written]
@@ -46,6 +59,11 @@ def _features(question: str) -> Iterator[str]:
     closed = "closed" if _AUXILIARY.fullmatch(words[first]) else words[first]
     yield f"{closed} with or {'or' in words and words[-3:-1] != ['or', 'no']}"
     yield f"{closed} then auxiliary {bool(_AUXILIARY.fullmatch(words[min(first + 1, len(words) - 1)]))}"
+    yield from _after_what(written)
+    if _AUXILIARY.fullmatch(words[0]):
+        yield "opens closed"
+    if re.match(r"(?:who|when|where|how (?:many|much|long|large|often|old|big)) ", " ".join(words[first:])):
+        yield "pointed"
     # "What is imatinib targeting?" and "What is it used for?" ask for a thing; "What is imatinib?" does not.
     if dangling := re.search(r"(?:\b(?:of|for|to|in|by|from|with)|ing|ed) \?$", " ".join(words)):
         yield f"{closed} ends {'verb' if dangling[0].startswith(('ing', 'ed')) else 'preposition'}"

@@ -1,6 +1,5 @@
 """Passages to answers with quotations, through each question type's pipeline."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -24,10 +23,10 @@ _LEAST_SHARE = 0.05
 
 def quote(source: Relevant, start: int, end: int, score: float) -> Evidence:
     """Evidence from offsets into a passage. Its score is the reader's, discounted by the passage's relevance."""
-    passage = source.passage
-    weighed = score * sigmoid(source.log_odds)
+    start, end = source.passage.start + start, source.passage.start + end
+    sentence = source.passage.around(start, end)
     return Evidence(
-        Paper.of(passage.paper), passage.text, passage.start, passage.start + start, passage.start + end, weighed
+        Paper.of(sentence.paper), sentence.text, sentence.start, start, end, score * sigmoid(source.log_odds)
     )
 
 
@@ -45,14 +44,11 @@ def _quotes(found: dict[str, Any], group: list[Relevant]) -> list[Evidence]:
 def _span_answers(output: dict[str, Any], group: list[Relevant]) -> list[Answer]:
     answers = []
     for found in output["answers"]:
-        quotes = _quotes(found, group)
-        by_sentence = {(one.paper, one.sentence_start): one.score for one in quotes}
-        evidence = best_per_paper(quotes)
-        evidence = [one for one in evidence if one.score >= _LEAST_SHARE * evidence[0].score]
-        # The answer is worded as one of the quotations that are shown.
-        wordings = [one.parts[1] for one in evidence]
-        text = found["answer"] if found["answer"] in wordings else wordings[0]
-        answers.append(Answer(text, 1 - math.prod(1 - score for score in by_sentence.values()), evidence))
+        # The first quotation is worded as the answer is, so it always stays.
+        first, *rest = _quotes(found, group)
+        others = [one for one in rest if one.paper != first.paper and one.score >= _LEAST_SHARE * first.score]
+        relevance = sigmoid(max(group[one["passage"]].log_odds for one in found["evidence"]))
+        answers.append(Answer(found["answer"], found["score"] * relevance, best_per_paper([first, *others])))
     return sorted(answers, key=lambda answer: -answer.score)
 
 
@@ -75,7 +71,7 @@ def _sides(output: dict[str, Any], group: list[Relevant]) -> list[Answer]:
 
 
 def _summary(output: dict[str, Any], group: list[Relevant]) -> list[Answer]:
-    quotes = [quote(group[one["passage"]], one["start"], one["end"], 1.0) for one in output["evidence"]]
+    quotes = _quotes(output, group)
     text = " ".join(evidence.parts[1] for evidence in quotes)
     return [Answer(text, max(evidence.score for evidence in quotes), quotes)] if quotes else []
 

@@ -1,10 +1,13 @@
 """Choosing the passages worth reading, and judging whether what was read answers the question."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from typing import NamedTuple
 
+from ..data.documents import Document
 from .fitted import table
+from .query import Query
+from .results import Answer
 from .search import Passage
 
 Match = tuple[Passage, float]  # a sentence and its word-match score
@@ -18,6 +21,11 @@ _RELEVANCE_MARGIN = 1.5
 class Relevant(NamedTuple):
     passage: Passage
     log_odds: float
+
+
+def whole(paper: Document) -> list[Relevant]:
+    """A paper as one passage, taken as relevant so that its scores are the reader's own."""
+    return [Relevant(Passage(paper, 0, len(paper.text)), math.inf)] if paper.text.strip() else []
 
 
 def sigmoid(log_odds: float) -> float:
@@ -45,12 +53,23 @@ def rank(question: str, groups: list[list[Match]], scorer: Scorer) -> list[list[
     return result
 
 
-def confidence_features(log_odds: float, evidence_score: float) -> tuple[float, float]:
-    return log_odds, math.log(evidence_score + 0.01)
+def pooled_features(relevant: list[Relevant], answers: list[Answer]) -> list[float]:
+    return [relevant[0].log_odds, _strongest(answers)]
 
 
-def confidence(kind: str, log_odds: float, evidence_score: float) -> float:
-    """The chance that the passages answer, from the best one's relevance and the best quotation's score."""
-    first, second, bias = table("confidence")["types"].get(kind, (1.0, 0.0, 0.0))
-    relevance, evidence = confidence_features(log_odds, evidence_score)
-    return sigmoid(first * relevance + second * evidence + bias)
+def paper_features(query: Query, terms: Set[str], answers: list[Answer]) -> list[float]:
+    """What the paper lacks counts, and not what it matches, since "What was the dose?" has little to match."""
+    missing = query.weight * [term not in terms for term in query.terms]
+    return [missing.max(initial=0) / 5, missing.sum() / 10, _strongest(answers)]
+
+
+def _strongest(answers: list[Answer]) -> float:
+    score = max((evidence.score for answer in answers for evidence in answer.evidence), default=1.0)
+    return math.log((score + 0.01) / (1.01 - score))
+
+
+def confidence(mode: str, kind: str, features: list[float]) -> float:
+    """The chance that what was read answers the question."""
+    fitted = table("confidence")[mode]
+    *weights, bias = fitted.get(kind, fitted["factoid"])
+    return sigmoid(sum(weight * value for weight, value in zip(weights, features, strict=True)) + bias)

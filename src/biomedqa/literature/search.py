@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count
 
 import bm25s
@@ -19,7 +20,7 @@ _PIECE = re.compile(r"\S(?:.{0,998}\S)?(?!\S)|\S{1000}", re.DOTALL)
 
 @dataclass(frozen=True)
 class Passage:
-    """A sentence of a paper. `start` and `end` index `paper.text`."""
+    """A sentence of a paper, or all of it. `start` and `end` index `paper.text`."""
 
     paper: Document
     start: int
@@ -29,7 +30,17 @@ class Passage:
     def text(self) -> str:
         return self.paper.text[self.start : self.end]
 
+    def around(self, start: int, end: int) -> "Passage":
+        """The sentences of this passage that a range of the paper's text touches."""
+        if (self.start, self.end) != (0, len(self.paper.text)):
+            return self
+        touched = [one for one in passages(self.paper) if one.start < end and start < one.end]
+        return Passage(
+            self.paper, min([start, *(one.start for one in touched)]), max([end, *(one.end for one in touched)])
+        )
 
+
+@lru_cache(maxsize=64)
 def passages(paper: Document) -> list[Passage]:
     """The title's sentences, then the abstract's. They are split apart because a title may lack its full stop."""
     parts = ((0, paper.title), (len(paper.title) + 1, paper.abstract))

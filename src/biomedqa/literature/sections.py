@@ -24,11 +24,9 @@ class Section:
         if self.first.paper is None:
             return self.first.coverage
         results = self.found + self.silent
-        return (
-            f"An answer in {len(self.found):,} of {count(len(results), 'paper')}. "
-            f"Read {count(sum(result.passages_read for result in results), 'passage')} "
-            f"from {sum(result.papers_read for result in results):,} of them."
-        )
+        read = sum(result.papers_read for result in results)
+        how_many = "all of them" if read == len(results) else f"{read:,}; the others lack the question's key words"
+        return f"An answer in {len(self.found):,} of {count(len(results), 'paper')}. Read {how_many}."
 
     @property
     def sides(self) -> str:

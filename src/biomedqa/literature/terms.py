@@ -18,7 +18,7 @@ _SPELLING = {
     **dict.fromkeys([*range(0x300, 0x370), 0xAD]),  # accents and the soft hyphen
     0x2212: "-",
 }
-_GLUED_GREEK = re.compile(r"((?<=[A-Z])(?:alpha|beta|gamma|kappa)|(?:alpha|beta|gamma|kappa)(?=[A-Z]))")
+_GLUED_GREEK = re.compile(r"((?<=[A-Z\d])(?:alpha|beta|gamma|kappa)|(?:alpha|beta|gamma|kappa)(?=[A-Z]))")
 _SPLIT_SYMBOL = re.compile(r"(?<=[A-Z])-(?=[A-Z]\d)")  # PD-L1
 # A word, or a name with its number and any alternatives: JAK2, IL-6R, CDK4/6.
 _WORD = re.compile(r"([^\W\d_]+)(?:-?(\d[^\W_]*)((?:/\d{1,2}(?![^\W_]))*))?|\d[^\W_]*")

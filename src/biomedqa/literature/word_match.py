@@ -1,8 +1,4 @@
-"""How well a sentence and its paper match a question's words.
-
-The words are weighed by a table fitted on other literature, not by the export. In an export about JAK2, every paper
-says "JAK2", yet it is still the word that matters in a question.
-"""
+"""How well a sentence and its paper match a question's words."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,6 +8,7 @@ import numpy as np
 from ..data.documents import Document
 from ..modeling.abbreviations import definitions
 from .fitted import table
+from .query import Query
 from .search import Passage, passages
 from .terms import question_terms, text_terms
 
@@ -24,19 +21,8 @@ FEATURES = (
     "share_of_pairs",
     "heaviest_present",
 )
-
-
-@dataclass(frozen=True)
-class Query:
-    terms: list[str]
-    need: np.ndarray  # the chance that a paper which answers the question holds each term
-    weight: np.ndarray  # need times rarity
-
-    @classmethod
-    def of(cls, question: str) -> "Query":
-        terms, known = question_terms(question), table("term_weights")
-        need, rarity = np.array([known["terms"].get(term, known["unknown"]) for term in terms]).reshape(-1, 2).T
-        return cls(terms, need, need * rarity)
+# In log-odds, for a paper that lacks a name in the question: enough for "not found" however well the rest matches.
+NAME_PENALTY = 10.0
 
 
 @dataclass(frozen=True)
@@ -59,6 +45,10 @@ def _analyse(paper: Document) -> list[_Sentence]:
             _Sentence(passage, frozenset(own.union(*others)), frozenset(zip(terms, terms[1:], strict=False)))
         )
     return sentences
+
+
+def paper_terms(paper: Document) -> frozenset[str]:
+    return frozenset().union(*(sentence.terms for sentence in _analyse(paper)))
 
 
 def match_features(query: Query, paper: Document) -> tuple[list[Passage], np.ndarray]:
@@ -88,4 +78,5 @@ def best_matches(query: Query, paper: Document, limit: int) -> list[tuple[Passag
     found, features = match_features(query, paper)
     fitted = table("word_match")
     scores = features @ [fitted[name] for name in FEATURES] + fitted["bias"]
+    scores -= NAME_PENALTY * query.is_about_another(paper_terms(paper))
     return [(found[at], float(scores[at])) for at in np.argsort(-scores, kind="stable")[:limit]]
