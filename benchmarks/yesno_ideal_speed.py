@@ -1,0 +1,56 @@
+"""Speed of the yes/no and ideal-answer starters beside transformers' text-classification pipeline.
+
+python benchmarks/yesno_ideal_speed.py
+
+The peer gets the same weights and the same pairs of question and sentence, ready made, and keeps its best batch size.
+"""
+
+import copy
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from ask_corpus import abstracts, edition
+from transformers import pipeline
+
+from biomedqa.hub.loading import load_pipeline
+from biomedqa.modeling.processing_yesno import as_statement
+
+
+def seconds(work: Callable[[], Any]) -> float:
+    """The better of two runs, since the first compiles kernels."""
+    times = []
+    for _ in range(2):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def main() -> None:
+    batch = edition(8)[:100]
+    twenty = {"question": "Is warfarin associated with bleeding?", "context": [one.text for one in abstracts()[:20]]}
+    for task, questions in (("yesno-qa", [one for one in batch if one.type == "yesno"]), ("ideal-answer", batch)):
+        ours = load_pipeline(None, task)
+        items = [{"question": question.body, "context": question.passages} for question in questions]
+        pairs = []
+        for one in (ours.preprocess(ours.processor.read(item)) for item in items):
+            for sentence in one.sentences:
+                texts = (
+                    (sentence.text, as_statement(one.question)) if task == "yesno-qa" else (one.question, sentence.text)
+                )
+                pairs.append(dict(zip(("text", "text_pair"), texts, strict=True)))
+        # Copied before our pipeline has run, so that it has none of our kernels.
+        peer = pipeline("text-classification", copy.deepcopy(ours.model.encoder), tokenizer=ours.processor.tokenizer)
+        theirs = min(seconds(partial(peer, pairs, batch_size=size)) for size in (1, 16))
+        print(f"{task}: {len(items)} questions, {len(pairs)} sentences; the peer takes {theirs:.1f} s")
+        for precision in ("fp32", "bf16"):
+            pipe = load_pipeline(None, task, precision=precision)
+            taken = seconds(partial(pipe, items))
+            print(f"  {precision}: {taken:.1f} s, {theirs / taken:.1f} times as fast; ", end="")
+            print(f"one question on 20 abstracts {seconds(partial(pipe, twenty)):.2f} s")
+
+
+if __name__ == "__main__":
+    main()

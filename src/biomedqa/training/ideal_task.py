@@ -1,0 +1,90 @@
+"""Training the models of ideal answers: the sentence ranker and the answer generator."""
+
+import logging
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from ..data.bioasq import BioASQQuestion
+from ..data.span_examples import SpanExample, near_misses
+from ..metrics.bioasq import score_bioasq
+from ..metrics.rouge import rouge2
+from ..modeling.configuration_generator import AnswerGeneratorConfig
+from .bioasq_task import BioASQSettings, BioASQTask
+
+logger = logging.getLogger(__name__)
+
+_DISTRACTORS = 3
+
+
+@dataclass(frozen=True)
+class IdealSettings(BioASQSettings):
+    """docs/ideal-answers.md describes each setting."""
+
+    max_passages: int | None = None
+    with_exact_answer: float = 0.5
+    with_distractors: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.max_passages is not None and self.max_passages < 1:
+            raise ValueError("Setting 'max_passages' must be above 0.")
+        if not (0 <= self.with_exact_answer <= 1 and 0 <= self.with_distractors <= 1):
+            raise ValueError("Settings 'with_exact_answer' and 'with_distractors' are shares, from 0 to 1.")
+
+
+class IdealTask(BioASQTask):
+    settings_class = IdealSettings
+    metric = "rouge2_f1"
+
+    def has_gold(self, question: BioASQQuestion) -> bool:
+        return bool(question.ideal_answers)
+
+    def train_items(self) -> list[dict[str, Any]]:
+        questions, rng = self.answered_questions(), random.Random(self.recipe.seed)
+        generates = self.recipe.model == AnswerGeneratorConfig.model_type
+        items = self.triples(questions, rng) if generates else self.rankings(questions, rng)
+        logger.info("Training on %d examples.", len(items))
+        return items
+
+    def item(self, question: BioASQQuestion, context: str | list[str], rng: random.Random) -> dict[str, Any]:
+        """Some examples go without their exact answer, since users may have none to give."""
+        known = rng.random() < self.recipe.data.with_exact_answer
+        return {"question": question.body, "context": context, "exact_answer": question.exact_answer if known else None}
+
+    def triples(self, questions: Sequence[BioASQQuestion], rng: random.Random) -> list[dict[str, Any]]:
+        """An example a passage. Its target is the reference nearest to it, which leaves the least to invent."""
+        items = []
+        for question in questions:
+            references = question.ideal_answers
+            nearest = {text: max((rouge2(text, one).f1, one) for one in references) for text in question.passages}
+            for passage in sorted(nearest, key=nearest.__getitem__, reverse=True)[: self.recipe.data.max_passages]:
+                items.append(self.item(question, passage, rng) | {"ideal_answer": nearest[passage][1]})
+        return items
+
+    def rankings(self, questions: Sequence[BioASQQuestion], rng: random.Random) -> list[dict[str, Any]]:
+        """An example a question. A search brings passages that miss the point, so some examples hold such ones too."""
+        settings = self.recipe.data
+        misses: dict[str, list[str]] = {}
+        if settings.with_distractors:
+            examples = [[SpanExample(question.body, text) for text in question.passages] for question in questions]
+            for miss in near_misses(examples, _DISTRACTORS, rng):
+                misses.setdefault(miss.question, []).append(miss.passage)
+        items = []
+        for question in questions:
+            passages = question.passages[: settings.max_passages]
+            contexts = [passages]
+            if question.body in misses and rng.random() < settings.with_distractors:
+                distractors = misses[question.body]
+                at = rng.choice([0, rng.randint(0, len(passages))])
+                contexts = [passages[:at] + distractors + passages[at:], distractors]
+            rouge = partial(rouge2, references=question.ideal_answers)
+            items += [self.item(question, context, rng) | {"rouge": rouge} for context in contexts]
+        return items
+
+    def score(self, pipe: Any) -> dict[str, float]:
+        """Without exact answers: the gold ones would flatter the model."""
+        pairs = zip(self.dev, self.dev_results(pipe), strict=True)
+        submission = [{"id": question.id, "ideal_answer": result.get("answer")} for question, result in pairs]
+        return {name: value for name, value in score_bioasq(self.dev, submission).mean.items() if "rouge" in name}

@@ -1,0 +1,22 @@
+# The paper's generator at a small budget: 1,200 examples, about ten minutes on one core.
+extends: generator-paper
+encoder_revision: aadd2ab0ae0c8268c7c9693540e9904811f36177
+train: ["$BIOMEDQA_DATA/bioasq/golden/[5-7]B*.json"]
+dev: ["$BIOMEDQA_DATA/bioasq/golden/8B1*.json"]
+test: ["$BIOMEDQA_DATA/bioasq/golden/[89]B*.json"]
+data_name: BioASQ 8B golden, batch 1
+
+max_passages: 1
+max_examples: 1200
+with_exact_answer: 0.8
+window_length: 256
+max_candidates: 3
+max_answer_tokens: 80
+beams: 1
+
+lora_rank: 16
+epochs: 1
+batch_size: 8
+encoder_lr: 6e-4
+encoder_dropout: false
+precision: bf16
