@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import constants, errors
+from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
 from safetensors import SafetensorError
 from transformers.utils import cached_file
 from transformers.utils.logging import set_tqdm_hook
@@ -27,6 +27,8 @@ def find_config(name: str | os.PathLike[str], **hub: Any) -> Path:
     """The checkpoint's config.json on this machine, downloaded if need be."""
     if os.path.isfile(name):
         raise ValueError(f"{name} is a file. Give the checkpoint's folder, the one that holds config.json.")
+    if not (os.path.isdir(name) or constants.HF_HUB_OFFLINE or hub.get("local_files_only")):
+        _check_connection(os.fspath(name), hub)
     with load_errors(name):
         path = cached_file(name, "config.json", **hub)
     if path is not None:
@@ -36,6 +38,23 @@ def find_config(name: str | os.PathLike[str], **hub: Any) -> Path:
     if Path(name, "bert_config.json").exists():
         raise ValueError(f"{name} is a TensorFlow release. Give the same model's PyTorch release from the hub.")
     raise ValueError(f"{name} has no config.json, so it is not a checkpoint. Give a folder or a hub id that has one.")
+
+
+def _check_connection(name: str, hub: dict[str, Any]) -> None:
+    """With no network and nothing cached, fail now: a download would log retries for half a minute first."""
+    filename, revision = Path(hub.get("subfolder", ""), "config.json").as_posix(), hub.get("revision")
+    try:
+        if try_to_load_from_cache(name, filename, hub.get("cache_dir"), revision) is None:
+            get_hf_file_metadata(hf_hub_url(name, filename, revision=revision), token=hub.get("token"))
+    except Exception as error:
+        # The download reports any other fault.
+        if is_http_error(error, "ConnectError", "ConnectTimeout"):
+            raise OSError(_not_cached(name, "the hub could not be reached")) from None
+
+
+def is_http_error(error: Exception, *kinds: str) -> bool:
+    # By name, because releases of huggingface_hub are built on different HTTP packages.
+    return any(cls.__name__ in kinds for cls in type(error).__mro__)
 
 
 def read_config(name: str | os.PathLike[str], **hub: Any) -> dict[str, Any]:
@@ -99,12 +118,15 @@ def _hub_message(name: str, cause: BaseException | None) -> str | None:
                 f"{name} is not a folder, and the hub would not serve it (HTTP {status}). "
                 "Check the name and your access (`hf auth login`), or try again later."
             )
-        obstacle = "offline mode is on" if constants.HF_HUB_OFFLINE else "the hub could not be reached"
-        return (
-            f"{name} is neither a folder nor in the download cache, and {obstacle}. Check the name and go online "
-            "once, or copy a folder made with `biomedqa export` on a machine that is online."
-        )
+        return _not_cached(name, "offline mode is on" if constants.HF_HUB_OFFLINE else "the hub could not be reached")
     return None
+
+
+def _not_cached(name: str, obstacle: str) -> str:
+    return (
+        f"{name} is neither a folder nor in the download cache, and {obstacle}. Check the name and go online once, "
+        "or copy a folder made with `biomedqa export` on a machine that is online."
+    )
 
 
 def _is_not_load_report(record: logging.LogRecord) -> bool:

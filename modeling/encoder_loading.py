@@ -95,6 +95,9 @@ def _load_network(name: str, auto_class: Any, config: Any, hub: dict[str, Any]) 
                 output_loading_info=True,
                 ignore_mismatched_sizes=True,
                 trust_remote_code=False,
+                # Or the search for a PEFT adapter asks the hub on every load.
+                adapter_kwargs=dict(hub),
+                _commit_hash=hub.get("revision"),
                 **options,
                 **hub,
             )

@@ -47,7 +47,12 @@ def render_card(model_class: type, config: Any, starter: bool = False) -> str:
         blocks.append("**This model's head is untrained.** Pipelines refuse it until it has been trained.")
     blocks += ["## Use", _usage(config.task, starter), "## Scores", *_scores(config), "## Model", *_model(config)]
     for role, member in _members(config):
-        blocks += [f"### Member: {role}", *_model(member), *_scores(member), *_training(member.provenance, "####")]
+        blocks += [
+            f"### {role.removesuffix('_config').capitalize()} member",
+            *_model(member),
+            *_scores(member),
+            *_training(member.provenance, "####"),
+        ]
     blocks += ["## Training", *_training(run, "###"), "## Limits"]
     blocks.append("\n".join(f"- {limit}" for limit in (*_LIMITS, _text(run.get("notes") or "")) if limit))
     return _sealed("\n\n".join(block for block in blocks if block) + "\n")
@@ -135,8 +140,8 @@ def _usage(task: str, starter: bool) -> str:
     return (
         f"```python\nfrom transformers import pipeline\n\n{_HERE}\n"
         f'reader = pipeline("{task}", model=model, trust_remote_code=True)\n{call}\n\n'
-        "This needs `transformers` 5, `torch` and `nltk`, and runs the Python files beside this card. With the "
-        "biomedqa package, `import biomedqa` first and leave out `trust_remote_code`."
+        "This needs Python 3.11 or later, `transformers` 5, `torch` and `nltk`, and runs the files beside this card. "
+        "With the biomedqa package, `import biomedqa` first and leave out `trust_remote_code`."
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import torch
 from transformers import AutoTokenizer, PreTrainedConfig, ProcessorMixin
-from transformers.utils import PROCESSOR_NAME
+from transformers.utils import PROCESSOR_NAME, cached_file
 
 from .checkpoint_files import hub_options, load_errors, read_optional
 from .code_files import reference
@@ -85,7 +85,10 @@ def _saved_tokenizer(name: str | os.PathLike[str], attribute: str, hub: dict[str
         hub = hub | {"subfolder": "/".join(filter(None, (hub.get("subfolder"), attribute)))}
     # Without these, transformers would quietly make up a vocabulary, or lower-case a cased one.
     for filename in ("tokenizer.json", "tokenizer_config.json"):
-        if not read_optional(name, filename, **hub):
+        if not (path := cached_file(name, filename, _raise_exceptions_for_missing_entries=False, **hub)):
             raise ValueError(f"{name} has no {filename} for its {attribute}. Copy the checkpoint's whole folder.")
-    # The saved files name their own class; a blank config keeps AutoTokenizer from opening the model's.
-    return AutoTokenizer.from_pretrained(name, config=PreTrainedConfig(), trust_remote_code=False, **hub)
+        # Names the file if it is damaged.
+        read_optional(name, filename, **hub)
+    # Read from the files' own folder, as a hub id would be looked up again. They name their class, so a blank config
+    # keeps AutoTokenizer from opening the model's.
+    return AutoTokenizer.from_pretrained(os.path.dirname(path), config=PreTrainedConfig(), trust_remote_code=False)

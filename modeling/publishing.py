@@ -10,6 +10,7 @@ from typing import Any
 from huggingface_hub import CommitOperationAdd, HfApi, errors
 from huggingface_hub.utils import validate_repo_id
 
+from .checkpoint_files import is_http_error
 from .model_card import address_card, is_generated
 
 logger = logging.getLogger(__name__)
@@ -110,7 +111,6 @@ def _push_errors(repo_id: str) -> Iterator[None]:
             f"The hub refused the push to {repo_id}. Run `hf auth login` with a token that may write there."
         ) from None
     except Exception as error:
-        # By name, because releases of huggingface_hub are built on different HTTP packages.
-        if "TransportError" not in [cls.__name__ for cls in type(error).__mro__]:
+        if not is_http_error(error, "TransportError"):
             raise
-        raise OSError(f"The hub could not be reached, so {repo_id} is unchanged. Go online and push again.") from None
+        raise OSError(f"The connection to the hub failed while pushing {repo_id}. Go online and push again.") from None

@@ -62,10 +62,15 @@ def test_missing_model(hub, tmp_path):
     assert_short_error("is a file. Give the checkpoint's folder", load_pipeline, tmp_path / "checkpoints" / "run.json")
 
 
-def test_no_network(hub, monkeypatch):
+def test_no_network_fails_at_once_and_a_downloaded_model_still_loads(hub, folder, monkeypatch):
+    hub.add("lab/downloaded", folder)
+    load_pipeline("lab/downloaded")
     hub.stop()
-    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    retries = []
+    monkeypatch.setattr("time.sleep", retries.append)
     assert_short_error("lab/reader .* could not be reached.*go online", load_pipeline, "lab/reader")
+    assert load_pipeline("lab/downloaded").task == "cloze-qa"
+    assert retries == []
 
 
 @both_ways
