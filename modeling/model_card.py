@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import yaml
 from huggingface_hub import ModelCard, ModelCardData
 
 logger = logging.getLogger(__name__)
@@ -69,7 +70,7 @@ def save_card(model: Any, folder: Path) -> None:
 def address_card(card: str, repo_id: str, tags: Sequence[str], published: str) -> str:
     """The card as it reads in a repository. Metadata that only the `published` card has, such as a licence, stays."""
     text = card.replace(_HERE, f'model = "{repo_id}"')
-    parsed, earlier = (ModelCard(one or "---\n{}\n---\n", ignore_metadata_errors=True) for one in (text, published))
+    parsed, earlier = _parsed(text), _parsed(published or "---\n{}\n---\n")
     own = parsed.data.to_dict()
     added = {key: value for key, value in earlier.data.to_dict().items() if key not in (*own, *_OUR_METADATA)}
     if tags:
@@ -79,6 +80,13 @@ def address_card(card: str, repo_id: str, tags: Sequence[str], published: str) -
             parsed.data[key] = value
         text = str(parsed)
     return _sealed(_SEAL.sub("", text)) if is_generated(card) else text
+
+
+def _parsed(card: str) -> ModelCard:
+    try:
+        return ModelCard(card, ignore_metadata_errors=True)
+    except yaml.YAMLError as error:
+        raise ValueError(f"The header of README.md is not valid YAML. Mend it, or delete the file. {error}") from None
 
 
 def is_generated(card: str) -> bool:

@@ -1,6 +1,6 @@
 """Someone without biomedqa opens each checkpoint: from a folder while offline, then from the hub.
 
-Reads {name: {task, question, folder, repo_id, snippet, copy}} on standard input, and prints the answers.
+Reads a JSON object of jobs on standard input, and prints the answers.
 """
 
 import contextlib
@@ -10,25 +10,32 @@ import sys
 sys.modules["biomedqa"] = None
 
 from huggingface_hub import constants  # noqa: E402
-from transformers import AutoModel, AutoProcessor, pipeline  # noqa: E402
+from transformers import AutoModel, AutoProcessor  # noqa: E402
+
+
+def run(snippet):
+    names = {}
+    exec(snippet, names)
+    return names["reader"], names["result"]
 
 
 def from_folder(job):
-    pipe = pipeline(job["task"], model=job["folder"], trust_remote_code=True, device="cpu")
+    with contextlib.chdir(job["folder"]):
+        pipe, example = run(job["folder_snippet"])
     model = AutoModel.from_pretrained(job["folder"], trust_remote_code=True)
     processor = AutoProcessor.from_pretrained(job["folder"], trust_remote_code=True)
     model.save_pretrained(job["copy"])
     return {
         "folder": pipe(job["question"]),
+        "folder_snippet": example,
         "parts": type(pipe)(model, processor, device="cpu")(job["question"]),
         "module": type(model).__module__,
     }
 
 
 def from_hub(job):
-    names = {}
-    exec(job["snippet"], names)
-    return {"hub": names["reader"](job["question"]), "snippet": names["result"]}
+    pipe, example = run(job["snippet"])
+    return {"hub": pipe(job["question"]), "snippet": example}
 
 
 jobs = json.load(sys.stdin)

@@ -108,6 +108,13 @@ def test_casing_that_only_tokenizer_json_states_is_honoured(tmp_path):
     assert pieces(MentionReader.from_encoder(tmp_path), "NO") == ["no"]
 
 
+def test_vocabulary_with_windows_line_ends_reads_the_same(tmp_path):
+    old_bert(tmp_path)
+    path = tmp_path / "vocab.txt"
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert pieces(MentionReader.from_encoder(tmp_path), "TNF inhibits") == ["TNF", "inhibits"]
+
+
 def test_byte_level_tokenizer_refuses_to_lower_case(encoders):
     with pytest.raises(ValueError, match="casing .* is fixed"):
         MentionReader.from_encoder(encoders["roberta"], lower_case=True)

@@ -53,10 +53,10 @@ def stranger(saved, hub, tmp_path_factory):
     root = tmp_path_factory.mktemp("stranger")
     jobs = {
         kind: {
-            "task": one.task,
             "question": QUESTIONS[one.task],
             "folder": str(one.folder),
             "snippet": snippet(hub.repos[f"lab/{kind}"].files()["README.md"].decode()),
+            "folder_snippet": snippet((one.folder / "README.md").read_text(encoding="utf-8")),
             "copy": str(root / kind),
         }
         for kind, one in saved.items()
@@ -82,7 +82,7 @@ def test_folder_is_whole_with_no_pickle_and_no_local_path(saved, kind, tmp_path_
 @each_class
 def test_travelling_code_needs_only_transformers_torch_and_nltk(saved, kind):
     imported = {name for path in saved[kind].folder.glob("*.py") for name in get_imports(path)}
-    with_transformers = {"transformers", "huggingface_hub", "safetensors", "tokenizers", "numpy"}
+    with_transformers = {"transformers", "huggingface_hub", "safetensors", "tokenizers", "numpy", "yaml"}
     assert imported - sys.stdlib_module_names <= with_transformers | {"torch", "nltk"}
 
 
@@ -129,7 +129,7 @@ def test_same_scores_without_our_package(saved, stranger, kind):
     result = stranger[kind]
     assert result["module"].startswith("transformers_modules.")
     assert [result[source] for source in ("folder", "parts", "hub")] == [saved[kind].answer] * 3
-    assert result["snippet"] == saved[kind].example
+    assert result["snippet"] == result["folder_snippet"] == saved[kind].example
 
 
 @each_class

@@ -103,6 +103,8 @@ def test_export_merges_an_adapter_into_a_checkpoint_that_needs_no_base_model(hub
 
     assert command("export", tmp_path / "adapter", tmp_path / "out") == 0
     scores = answer(pipeline("cloze-qa", model=tmp_path / "adapter"))
+    changed = AutoModel.from_pretrained(tmp_path / "adapter", temperature=2.0, dtype="bfloat16", device_map="cpu")
+    assert (changed.config.temperature, changed.dtype) == (2.0, torch.bfloat16)
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "empty"))
     merged = AutoModel.from_pretrained(tmp_path / "out")
@@ -173,14 +175,18 @@ def test_push_to_a_branch(hub, run, model):
     assert answer(pipeline(model="lab/reader", revision="trial")) == close_to(answer_of(model))
 
 
-def test_edits_to_a_card_are_saved_exported_and_pushed(hub, run, model, tmp_path, caplog):
+def test_edits_to_a_card_are_saved_exported_and_pushed(hub, run, model, tmp_path, caplog, capsys):
     card = run / "README.md"
     edited = card.read_text().replace("language: en", "language: en\nlicense: mit") + "\nOur own notes.\n"
-    card.write_text(edited)
+    card.write_text(edited.replace("license: mit", "license: [mit"))
+    assert command("push", run, "lab/reader") == 1
+    assert "header of README.md is not valid YAML" in capsys.readouterr().err
+    # As Notepad saves it.
+    card.write_text(edited, encoding="utf-8-sig", newline="\r\n")
     model.save_pretrained(run)
     assert "is kept" in caplog.text
     assert command("export", run, tmp_path / "out") == command("push", run, "lab/reader") == 0
-    assert card.read_text() == (tmp_path / "out" / "README.md").read_text() == edited
+    assert card.read_text(encoding="utf-8-sig") == (tmp_path / "out" / "README.md").read_text() == edited
     pushed = hub.repos["lab/reader"].files()["README.md"].decode()
     assert pushed == edited.replace('model = "."  # this folder', 'model = "lab/reader"')
 

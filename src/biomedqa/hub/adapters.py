@@ -24,10 +24,13 @@ class AdapterConfig(PreTrainedConfig):
     # The merged model's config, less the encoder's, which comes from the base model.
     reader: dict[str, Any] | None = None
 
-    def reader_config(self) -> Any:
+    def reader_config(self, **options: Any) -> Any:
+        """Those of the options that name a setting override it, as they do for any checkpoint."""
         saved = dict(self.reader or {})
         check_format(saved.get("format_version", 0))
-        return MODELS[saved.pop("model_type")].config_class(**saved, trained=True)
+        config_class = MODELS[saved.pop("model_type")].config_class
+        given = {name: options[name] for name in config_class.setting_names() if name in options}
+        return config_class(**saved | given, trained=True)
 
 
 def save_adapter(model: Any, tensors: dict[str, torch.Tensor], folder: Path) -> None:
@@ -49,17 +52,16 @@ class AdapterLoader:
     def from_pretrained(cls, name: str | os.PathLike[str], *, config: AdapterConfig, **kwargs: Any) -> Any:
         try:
             with load_errors(name):
-                model = _merged(name, config.reader_config(), hub_options(kwargs))
+                model = _merged(name, config.reader_config(**kwargs), hub_options(kwargs))
         except (OSError, ValueError) as error:
             return FailedLoad.or_raise(error)
         if (dtype := kwargs.get("dtype")) not in (None, "auto"):
             model.to(getattr(torch, dtype) if isinstance(dtype, str) else dtype)
-        if (device := kwargs.get("device_map")) is not None:
+        if (device := kwargs.get("device_map")) == "auto":
             # A starter is small enough for one device.
-            device = device.get("") if isinstance(device, dict) else device
-            model.to(
-                torch.accelerator.current_accelerator(check_available=True) or "cpu" if device == "auto" else device
-            )
+            model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+        elif device is not None:
+            model.to(device[""] if isinstance(device, dict) else device)
         return model
 
 
