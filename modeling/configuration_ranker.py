@@ -12,5 +12,9 @@ class SentenceRankerConfig(ReaderConfig):
     max_sentences: int = 40
     # The reference length, in words, that selection assumes. A larger one gives longer answers.
     expected_words: int = 12
+    # A sentence is quoted only if it has this share of the best one's score.
+    min_share: float = 0.75
+    # For an encoder that is a re-ranker: a sentence whose logit is this far behind the best is off the subject.
+    relevance_margin: float | None = None
     # BioASQ's limit.
     max_words: int = 200

@@ -24,6 +24,7 @@ _LOGIT_SCALE, _STATE_SCALE = 0.2, 0.1
 class SentenceRankerOutput(ModelOutput):
     loss: torch.Tensor | None = None
     logits: torch.Tensor | None = None  # [sentences]: of the share of its word pairs that a reference holds
+    behind: torch.Tensor | None = None  # [sentences]: the cross-encoder's logit, less its question's best
 
 
 class SentenceRanker(ReaderModel):
@@ -75,7 +76,7 @@ class SentenceRanker(ReaderModel):
             ]
             logits = self.scorer(hidden + self.agreement(torch.cat(agreement)))[:, 0].float()
         loss = None if labels is None else ranking_loss(logits, labels, questions, count)
-        return SentenceRankerOutput(loss=loss, logits=logits)
+        return SentenceRankerOutput(loss=loss, logits=logits, behind=behind[:, -1])
 
 
 def ranking_loss(logits: torch.Tensor, labels: torch.Tensor, questions: torch.Tensor, count: int) -> torch.Tensor:

@@ -52,10 +52,18 @@ class SentenceRankerProcessor(SentenceProcessor):
         return {"labels": torch.tensor([(precision, f1) for precision, _, f1 in scores])}
 
     def decode(self, encoded: Sequence[EncodedSentences], output: Any, **options: Any) -> list[dict[str, Any]]:
-        scores = output.logits.detach().sigmoid().split([len(one.sentences) for one in encoded])
-        return [self.quote(one.sentences, own.tolist()) for one, own in zip(encoded, scores, strict=True)]
+        scores = output.logits.detach().sigmoid()
+        if self.config.relevance_margin is not None:
+            # Sentences that agree with each other score well even when none of them is about the question.
+            scores = scores.masked_fill(output.behind < -self.config.relevance_margin, -1)
+        by_question = scores.split([len(one.sentences) for one in encoded])
+        return [self.quote(one.sentences, own.tolist()) for one, own in zip(encoded, by_question, strict=True)]
 
     def quote(self, sentences: Sequence[Sentence], scores: Sequence[float]) -> dict[str, Any]:
+        # Without a floor, a weak best sentence would be padded out with weaker ones.
+        floor = self.config.min_share * max(scores)
+        kept = [index for index, score in enumerate(scores) if score >= floor]
+        sentences, scores = [sentences[index] for index in kept], [scores[index] for index in kept]
         chosen = select([one.text for one in sentences], scores, self.config.expected_words, self.config.max_words)
         # The best passage leads, and each passage's sentences keep their order.
         passages = [sentences[index].passage for index in chosen]

@@ -46,6 +46,14 @@ def test_the_best_sentences_are_quoted_once_with_offsets(ranker):
     assert " ".join(quotes) == result["answer"]
 
 
+def test_weak_and_off_subject_sentences_are_not_quoted(bert):
+    processor = SentenceRanker.from_encoder(bert, relevance_margin=5).processor
+    context = ["Fins regrow in zebrafish.", "Imatinib blocks the kinase.", "The kinase was cloned."]
+    encoded = processor.encode(processor.read({"question": QUESTION, "context": context}))
+    output = SentenceRankerOutput(logits=torch.tensor([0.9, 0.2, 0.14]).logit(), behind=torch.tensor([-6.0, 0, -1]))
+    assert processor.decode([encoded], output)[0]["answer"] == context[1]
+
+
 def test_a_near_copy_is_not_quoted_again():
     texts = ["Imatinib blocks the kinase in mice", "Imatinib blocks the kinase in mice too", "It is taken by mouth"]
     assert select(texts, [0.9, 0.7, 0.6], 12, 200) == [0, 2]

@@ -58,7 +58,11 @@ def test_yesno_learns_and_reports_its_data(bert, settings, caplog):
 
 
 def test_the_ranker_learns(bert, settings):
-    train(load_recipe("ideal-starter", encoder=bert, **settings | {"epochs": 4, "with_distractors": 0.2}))
+    train(
+        load_recipe(
+            "ideal-starter", encoder=bert, **settings | {"epochs": 4, "with_distractors": 0.2, "relevance_margin": None}
+        )
+    )
     pipe = pipeline("ideal-answer", model=settings["output"])
     for item in (question("metformin", works, "") for works in (0, 1)):
         context = [snippet["text"] for snippet in item["snippets"]]

@@ -1,4 +1,4 @@
-# The paper's generator at a small budget: 1,200 examples, about ten minutes on one core.
+# The paper's generator at a small budget: 1,200 examples, about six minutes on one core.
 extends: generator-paper
 encoder_revision: aadd2ab0ae0c8268c7c9693540e9904811f36177
 train: ["$BIOMEDQA_DATA/bioasq/golden/[5-7]B*.json"]

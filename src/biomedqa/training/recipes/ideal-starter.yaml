@@ -1,4 +1,4 @@
-# The ideal-answer starter: a sentence ranker on a small re-ranking model. About eight minutes on one core.
+# The ideal-answer starter: a sentence ranker on a small re-ranking model. About five minutes on one core.
 model: sentence-ranker
 encoder: cross-encoder/ms-marco-MiniLM-L6-v2
 encoder_revision: 233902d25c440f23af6f7d6e94d2946bac0bee0a
@@ -17,6 +17,7 @@ notes: >-
 max_passages: 12
 with_exact_answer: 0.4
 with_distractors: 0.1
+relevance_margin: 5
 
 lora_rank: 8
 train_layers: 2

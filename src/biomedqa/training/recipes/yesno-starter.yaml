@@ -1,4 +1,4 @@
-# The yesno-qa starter: a low-rank update of a small entailment model. About five minutes on one core.
+# The yesno-qa starter: a low-rank update of a small entailment model. About six minutes on one core.
 model: yesno-classifier
 encoder: cross-encoder/nli-deberta-v3-xsmall
 encoder_revision: a150876415327c80daeff35ca6f68f5ed8cf5c24
