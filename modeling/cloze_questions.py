@@ -38,14 +38,19 @@ class ClozeQuestion:
     absent: list[str]  # labels of candidates with no mention in the context
     has_identifiers: bool
 
-    def index_of(self, answer: str) -> int | None:
-        """Where a gold answer stands among the candidates, or None if the context never mentions it."""
+    def label_of(self, answer: str) -> str:
+        """The candidate that an answer names, allowing for spacing and then for letter case."""
         labels = [candidate.label for candidate in self.candidates] + self.absent
         for same in (str, units, lambda text: units(text.casefold())):
-            for index, label in enumerate(labels):
+            for label in labels:
                 if same(label) == same(answer):
-                    return index if index < len(self.candidates) else None
+                    return label
         raise ValueError(f"'answer' ({answer[:60]!r}) is not among the candidates.")
+
+    def index_of(self, answer: str) -> int | None:
+        """Where an answer stands among the candidates, or None if the context never mentions it."""
+        label = self.label_of(answer)
+        return next((index for index, candidate in enumerate(self.candidates) if candidate.label == label), None)
 
 
 def is_biomrc_row(item: Mapping[str, Any]) -> bool:

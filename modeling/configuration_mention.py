@@ -6,12 +6,14 @@ from .configuration_cloze import ClozeConfig
 class MentionReaderConfig(ClozeConfig):
     model_type = "mention-reader"
 
+    window_overlap: int = 64
+    # Compare the words around each mention with those around the blank.
+    wording: bool = True
+    # Let candidates see each other, and their counts and positions, across windows.
+    compare: bool = True
     # Tell the encoder which tokens are candidates, of what type, and which of them the question names.
     marks: bool = True
-    # Let candidates see each other and their counts and positions, across windows.
-    compare: bool = True
     # Count plurals, and abbreviations that plain text defines, as mentions.
     synonyms: bool = True
-    resemblance: bool = False
     head_size: int = 128
     dropout: float = 0.1

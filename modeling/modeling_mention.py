@@ -1,15 +1,49 @@
-"""The mention reader: marked tokens in, each mention scored against the blank, then candidates compared."""
+"""The mention reader: each mention is scored against the blank, by wording and by the encoder; then candidates meet."""
 
 import torch
 from torch import nn
+from torch.nn import functional
 
 from .configuration_mention import MentionReaderConfig
+from .encoder_loading import LoadedEncoder
+from .mention_features import CANDIDATE_FEATURES, MENTION_FEATURES, REACH, TYPES
 from .modeling_base import ReaderModel
 from .modeling_cloze import ClozeOutput, cloze_output
-from .processing_mention import FEATURES, MARKS, MentionReaderProcessor
+from .processing_mention import MARKS, MentionReaderProcessor
 from .segments import segment_logsumexp, segment_mean, segment_sum
 
 _HEADS = 4
+
+
+class Wording(nn.Module):
+    """A mention against the blank, from word embeddings alone."""
+
+    def __init__(self, width: int, size: int, dropout: float) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(2 * dropout)
+        self.name = nn.Linear(width, size)
+        self.kind = nn.Embedding(TYPES, size)
+        self.expected = nn.Linear(4 * width, size)
+        self.fit = nn.Linear(size, size)
+        self.echo = nn.Linear(MENTION_FEATURES, size)
+        self.alignment = nn.Linear((2 * REACH) ** 2, size)
+
+    def forward(
+        self,
+        name: torch.Tensor,  # [mentions, width]
+        types: torch.Tensor,
+        near_mention: torch.Tensor,  # [mentions, 2, REACH, width], unit vectors
+        near_blank: torch.Tensor,  # [questions, 2, REACH, width]
+        question: torch.Tensor,  # [mentions]
+        features: torch.Tensor,
+    ) -> torch.Tensor:
+        # The two words on each side of the blank say what kind of name belongs there.
+        scale = name.shape[-1] ** 0.5 / 2
+        entity = self.name(self.dropout(scale * functional.normalize(name, dim=-1))) + self.kind(types)
+        expected = self.expected(self.dropout(scale * near_blank[:, :, :2].flatten(1)))[question]
+        # A word counts as far as it resembles one near the blank, so "induces" echoes "induced".
+        likeness = near_mention.flatten(1, 2) @ near_blank.flatten(1, 2)[question].transpose(1, 2)
+        return 0.3 * entity + self.fit(entity * expected) + self.echo(features) + self.alignment(likeness.relu().square().flatten(1))
 
 
 class Comparison(nn.Module):
@@ -17,38 +51,43 @@ class Comparison(nn.Module):
 
     def __init__(self, size: int, dropout: float) -> None:
         super().__init__()
-        self.features = nn.Sequential(nn.Linear(FEATURES, size), nn.GELU(), nn.Linear(size, size))
+        self.features = nn.Sequential(nn.Linear(CANDIDATE_FEATURES, size), nn.GELU(), nn.Linear(size, size))
         self.project = nn.Sequential(nn.LayerNorm(size), nn.Linear(size, 3 * size))
         self.mix = nn.Linear(size, size)
-        self.score = nn.Sequential(
-            nn.LayerNorm(size), nn.Linear(size, 2 * size), nn.GELU(), nn.Dropout(dropout), nn.Linear(2 * size, 1)
-        )
+        self.score = nn.Sequential(nn.LayerNorm(size), nn.Linear(size, 2 * size), nn.GELU(), nn.Dropout(dropout), nn.Linear(2 * size, 1))
 
     def forward(self, pooled: torch.Tensor, features: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-        """[slots, size] and [candidates, FEATURES] to one score a slot."""
-        states = pooled.index_add(0, mask.flatten().nonzero()[:, 0], self.features(features).to(pooled.dtype))
-        states = states.view(*mask.shape, -1)
+        """[slots, size] and [candidates, CANDIDATE_FEATURES] to one score a slot."""
+        states = pooled.index_add(0, mask.flatten().nonzero()[:, 0], self.features(features)).view(*mask.shape, -1)
         query, key, value = self.project(states).view(*mask.shape, 3, _HEADS, -1).permute(2, 0, 3, 1, 4)
-        seen = nn.functional.scaled_dot_product_attention(query, key, value, attn_mask=mask[:, None, None])
+        seen = functional.scaled_dot_product_attention(query, key, value, attn_mask=mask[:, None, None])
         return self.score(states + self.mix(seen.transpose(1, 2).flatten(2))).flatten()
 
 
 class MentionReader(ReaderModel):
     config_class = MentionReaderConfig
     processor_class = MentionReaderProcessor
+    # Training switches the encoder off for a first stage, in which the rest learns from many questions cheaply.
+    encoder_on = True
 
     def build_head(self) -> None:
         width, size = self.config.text_config.hidden_size, self.config.head_size
+        embedding = self.get_input_embeddings().embedding_dim
         if self.config.marks:
-            self.marks = nn.Embedding(MARKS, self.get_input_embeddings().embedding_dim, padding_idx=0)
-        self.match = nn.Sequential(nn.Dropout(self.config.dropout), nn.Linear(3 * width, size), nn.GELU())
-        self.place = nn.Linear(1, size)
+            self.marks = nn.Linear(MARKS - 1, embedding, bias=False)
+        self.match = nn.Sequential(nn.Dropout(self.config.dropout), nn.Linear(3 * width, size), nn.GELU(), nn.Linear(size, size))
+        if self.config.wording:
+            self.wording = Wording(embedding, size, self.config.dropout)
         self.scorer = nn.Linear(size, 1)
         if self.config.compare:
             self.comparison = Comparison(size, self.config.dropout)
-        if self.config.resemblance:
-            self.like = nn.Linear(width, 64)
-            self.token_scorer = nn.Linear(size, 1)
+
+    @torch.no_grad()
+    def start_from(self, loaded: LoadedEncoder) -> None:
+        # Small at first, so that marks don't upset the pretrained encoder, nor the encoder an earlier stage's head.
+        self.match[-1].weight.mul_(0.1)
+        if self.config.marks:
+            self.marks.weight.mul_(0.1)
 
     def forward(
         self,
@@ -60,37 +99,38 @@ class MentionReader(ReaderModel):
         mention_positions: torch.Tensor,
         mention_index: torch.Tensor,
         mention_slot: torch.Tensor,
-        mention_places: torch.Tensor,
+        mention_types: torch.Tensor,
         blank_positions: torch.Tensor,
+        near_mention: torch.Tensor,
+        near_blank: torch.Tensor,
+        mention_features: torch.Tensor,
         candidate_features: torch.Tensor,
         labels: torch.Tensor | None = None,
-        **extra: torch.Tensor,
     ) -> ClozeOutput:
-        # A product with each token's counts of marks: a look-up's backward pass is slow with so few rows.
-        added = None
-        if self.config.marks:
-            held = torch.zeros(len(marks), MARKS, dtype=self.dtype, device=marks.device).scatter(1, marks, 1)
-            added = held[:, 1:] @ self.marks.weight[1:]
-        states = self.encode(input_ids, token_type_ids, window_lengths, added)
-        mention = segment_mean(states[mention_positions], mention_index, len(mention_slot))  # [mentions, hidden]
-        blank = states[blank_positions]
-        matched = self.match(torch.cat([mention, blank, mention * blank], dim=-1))
-        matched = (matched + self.place(mention_places[:, None].to(self.dtype))).to(self.dtype)
-        mention_scores = self.scorer(matched)[:, 0].float()
-        slots = candidate_mask.numel()
-        scores = segment_logsumexp(mention_scores, mention_slot, slots)
-        if self.config.compare:
-            weights = (mention_scores - scores[mention_slot]).exp().to(self.dtype)
-            pooled = segment_sum(weights[:, None] * matched, mention_slot, slots)
-            scores = scores + self.comparison(pooled, candidate_features.to(self.dtype), candidate_mask)
-        if self.config.resemblance:
-            token, its_blank = states[extra["context_positions"]], states[extra["context_blanks"]]
-            own = self.token_scorer(self.match(torch.cat([token, its_blank, token * its_blank], dim=-1))).float()
-            asked = extra["context_slot"] // candidate_mask.shape[1]
-            entity = self.like(segment_mean(mention, mention_slot, slots)).view(*candidate_mask.shape, -1)
-            like = (entity[asked] @ self.like(token)[..., None])[..., 0].float() / 8
-            gained = segment_logsumexp(
-                own - 4 + like.masked_fill(~candidate_mask[asked], -1e4).log_softmax(-1), asked, len(candidate_mask)
-            )
-            scores = torch.logaddexp(scores.masked_fill(~candidate_mask.flatten(), 0), gained.flatten())
+        mentions, slots = len(mention_slot), candidate_mask.numel()
+        matched = self.scorer.weight.new_zeros(mentions, self.config.head_size)
+        if self.encoder_on:
+            held = matched.new_zeros(len(marks), MARKS).scatter(1, marks, 1)[:, 1:]
+            states = self.encode(input_ids, token_type_ids, window_lengths, self.marks(held) if self.config.marks else None)
+            mention, blank = segment_mean(states[mention_positions], mention_index, mentions), states[blank_positions]
+            matched = matched + self.match(torch.cat([mention, blank, mention * blank], dim=-1))
+
+        # The rest is small, and its shapes never repeat: half precision would only slow it.
+        with torch.autocast(input_ids.device.type, enabled=False):
+            if self.config.wording:
+                name = segment_mean(self._words(input_ids[mention_positions]), mention_index, mentions)
+                question = mention_slot // candidate_mask.shape[1]
+                near = self._words(near_mention), self._words(near_blank)
+                matched = matched + self.wording(name, mention_types, *near, question, mention_features.to(self.dtype))
+            matched = functional.gelu(matched)  # [mentions, size]
+            mention_scores = self.scorer(matched)[:, 0]
+            scores = segment_logsumexp(mention_scores, mention_slot, slots)
+            if self.config.compare:
+                weights = (mention_scores - scores[mention_slot]).exp()
+                pooled = segment_sum(weights[:, None] * matched, mention_slot, slots) + segment_mean(matched, mention_slot, slots)
+                scores = scores + self.comparison(pooled, candidate_features.to(self.dtype), candidate_mask)
         return cloze_output(scores, candidate_mask, mention_scores, labels)
+
+    def _words(self, ids: torch.Tensor) -> torch.Tensor:
+        """Word embeddings as unit vectors, and zeros for -1."""
+        return functional.normalize(self.get_input_embeddings()(ids.clamp(min=0)), dim=-1) * (ids >= 0)[..., None]

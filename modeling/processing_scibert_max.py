@@ -15,8 +15,8 @@ class SciBertMaxProcessor(ClozeProcessor):
 
     def encode(self, question: ClozeQuestion) -> EncodedCloze:
         tokens = self.tokenize(question)
-        starts = np.array([start for start, _ in sentence_spans(tokens.text)[1:]], dtype=np.int64)
-        cuts = np.concatenate([[0], tokens.context.covering(starts, starts)[0], [len(tokens.context)]])
+        ends = np.array([end for _, end in sentence_spans(tokens.text)[:-1]], dtype=np.int64)
+        cuts = np.concatenate([[0], tokens.context.covering(ends, ends)[0], [len(tokens.context)]])
         firsts = tokens.mentions[:, 0]
         windows: list[Window] = []
         positions, filled = np.zeros(len(tokens.context), dtype=np.int64), 0

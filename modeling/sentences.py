@@ -1,5 +1,6 @@
 """Sentence boundaries from NLTK's Punkt, with our own abbreviations so that nothing is downloaded."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -7,6 +8,7 @@ _ABBREVIATIONS = (
     "al approx ca cf dr e.g eq fig figs i.c.v i.e i.m i.p i.v inc ltd mr mrs no p.o prof ref refs resp s.c s.d s.e.m "
     "sp spp st subsp u.k u.s u.s.a var viz vol vs"
 )
+_NITRIC_OXIDE = re.compile(r"(\bNO\.)\s+(?=[A-Z])")
 
 
 @cache
@@ -28,8 +30,8 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
             continue
         start, end = end - len(piece.lstrip()), start + len(piece.rstrip())
         # Punkt looks abbreviations up in lower case, where nitric oxide's "NO." passes for "no. 5".
-        while (cut := text.find(" NO. ", start, end)) >= 0 and text[cut + 5].isupper():
-            spans.append((start, cut + 4))
-            start = cut + 5
+        for found in _NITRIC_OXIDE.finditer(text, start, end):
+            spans.append((start, found.end(1)))
+            start = found.end()
         spans.append((start, end))
     return spans
