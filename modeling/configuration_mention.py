@@ -9,8 +9,6 @@ class MentionReaderConfig(ClozeConfig):
     window_overlap: int = 64
     # Compare the words around each mention with those around the blank.
     wording: bool = True
-    # Let candidates see each other, and their counts and positions, across windows.
-    compare: bool = True
     # Tell the encoder which tokens are candidates, of what type, and which of them the question names.
     marks: bool = True
     # Count plurals, and abbreviations that plain text defines, as mentions.

@@ -9,7 +9,12 @@ import torch
 # A CPU is fastest while a group's activations stay in cache; a GPU wants few, large calls.
 _GROUP_TOKENS = {"cpu": 1024}
 _ACCELERATOR_GROUP_TOKENS = 32768
-_STEP = 8
+
+
+def _rounded(length: int) -> int:
+    """Kernels are compiled and cached for each shape, so lengths are rounded up to keep the shapes few."""
+    step = 8 if length <= 128 else 16
+    return -(-length // step) * step
 
 
 def length_groups(lengths: list[int], budget: int) -> Iterator[list[int]]:
@@ -25,9 +30,8 @@ def padded_groups(
     encoder: Any, input_ids: torch.Tensor, token_type_ids: torch.Tensor, window_lengths: torch.Tensor
 ) -> Iterator[tuple[list[int], torch.Tensor, dict[str, torch.Tensor]]]:
     """Each group's window indices, the packed position of each cell [windows, length], and the encoder's inputs."""
-    # Kernels are compiled and cached for each shape, so lengths are rounded up to keep the shapes few.
     longest = encoder.config.max_position_embeddings - 2
-    lengths = [max(length, min(-(-length // _STEP) * _STEP, longest)) for length in window_lengths.tolist()]
+    lengths = [max(length, min(_rounded(length), longest)) for length in window_lengths.tolist()]
     starts = window_lengths.cumsum(0) - window_lengths
     has_segments = getattr(encoder.config, "type_vocab_size", 0) > 1
     has_segments = has_segments and "token_type_ids" in inspect.signature(encoder.forward).parameters
@@ -55,7 +59,9 @@ def encode_packed(
     states, cells, filled = [], torch.empty_like(input_ids), 0
     for _, positions, inputs in padded_groups(encoder, input_ids, token_type_ids, window_lengths):
         if added is not None:
-            inputs["inputs_embeds"] = encoder.get_input_embeddings()(inputs.pop("input_ids")) + added[positions]
+            # Not `added[positions]`: padding repeats one position, which makes indexing's backward pass crawl on a GPU.
+            extra = torch.nn.functional.embedding(positions, added)
+            inputs["inputs_embeds"] = encoder.get_input_embeddings()(inputs.pop("input_ids")) + extra
         states.append(encoder(**inputs).last_hidden_state.flatten(0, 1))
         real = inputs["attention_mask"].flatten().nonzero()[:, 0]
         cells[positions.flatten()[real]] = filled + real

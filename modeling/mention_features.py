@@ -9,9 +9,14 @@ from .processing_cloze import ClozeTokens
 
 REACH = 6  # tokens on each side of a mention or the blank
 RANKS = 5
-CANDIDATE_FEATURES = 12 + RANKS
 MENTION_FEATURES = 13
-_TYPES = (("disease", "modifier"), ("chemical", "drug"), ("gene", "family"), ("species", "taxon"), ("variant", "mutation", "snp"))
+_TYPES = (
+    ("disease", "modifier"),
+    ("chemical", "drug"),
+    ("gene", "family"),
+    ("species", "taxon"),
+    ("variant", "mutation", "snp"),
+)
 TYPES = len(_TYPES) + 2
 
 
@@ -32,7 +37,9 @@ def around(ids: np.ndarray, spans: np.ndarray) -> np.ndarray:
     return np.stack([padded[spans[:, :1] + REACH - 1 - steps], padded[spans[:, 1:] + REACH + steps]], axis=1)
 
 
-def mention_features(tokens: ClozeTokens, is_content: np.ndarray, near: np.ndarray, near_blank: np.ndarray) -> np.ndarray:
+def mention_features(
+    tokens: ClozeTokens, is_content: np.ndarray, near: np.ndarray, near_blank: np.ndarray
+) -> np.ndarray:
     """[mentions, MENTION_FEATURES]: how far the text at each mention echoes the question."""
     ids, (first, last) = tokens.context.ids, tokens.mentions.T
     # A word that the question shares counts for less the more often the text uses it.
@@ -40,33 +47,12 @@ def mention_features(tokens: ClozeTokens, is_content: np.ndarray, near: np.ndarr
     shared = np.isin(ids, tokens.question_ids) * is_content[ids] / np.sqrt(repeats[which])
     total = np.concatenate([[0], shared.cumsum()])
     nearby = [
-        np.log1p(total[np.minimum(last + reach, len(ids))] - total[last] + total[first] - total[np.maximum(first - reach, 0)])
+        np.log1p(
+            total[np.minimum(last + reach, len(ids))] - total[last] + total[first] - total[np.maximum(first - reach, 0)]
+        )
         for reach in (2, 6, 20, 40)
     ]
     same = (near == near_blank) & (near >= 0)
     runs = same.cumprod(2)[:, :, :3].reshape(len(near), -1)
     same_word = same[:, :, 0] & is_content[near[:, :, 0]]
     return np.column_stack([*nearby, runs, same_word, first / len(ids)]).astype(np.float32)
-
-
-def candidate_features(tokens: ClozeTokens, named: np.ndarray, member_candidate: np.ndarray, shared: np.ndarray) -> np.ndarray:
-    """[candidates, CANDIDATE_FEATURES]. `member_candidate` and `shared` have an entry for each token of a mention."""
-    counts, pieces = np.bincount(tokens.mention_candidate), np.bincount(member_candidate)
-    places = tokens.mentions[:, 0] / len(tokens.context)
-    ends, top, ranks = counts.cumsum(), counts == counts.max(), frequency_ranks(counts, named)
-    columns = [
-        named,
-        np.log(np.minimum(counts, 30)) / 2,
-        counts / counts.sum(),
-        counts / counts.max(),
-        np.minimum(counts / counts[~named].max(initial=1), 2),
-        top,
-        top & (top.sum() == 1),
-        places[ends - counts],
-        places[ends - 1],
-        np.minimum(np.bincount(tokens.mention_candidate, places > 0.8), 3) / 2,
-        np.bincount(member_candidate, shared) / pieces,
-        np.log(np.minimum(pieces / counts, 10)) / 2,
-        *((ranks == rank) & ~named for rank in range(RANKS)),
-    ]
-    return np.column_stack(columns).astype(np.float32)

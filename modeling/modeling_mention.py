@@ -1,4 +1,4 @@
-"""The mention reader: each mention is scored against the blank, by wording and by the encoder; then candidates meet."""
+"""The mention reader: each mention is scored against the blank, by the encoder and by the wording around it."""
 
 import torch
 from torch import nn
@@ -6,13 +6,11 @@ from torch.nn import functional
 
 from .configuration_mention import MentionReaderConfig
 from .encoder_loading import LoadedEncoder
-from .mention_features import CANDIDATE_FEATURES, MENTION_FEATURES, REACH, TYPES
+from .mention_features import MENTION_FEATURES, REACH, TYPES
 from .modeling_base import ReaderModel
 from .modeling_cloze import ClozeOutput, cloze_output
 from .processing_mention import MARKS, MentionReaderProcessor
-from .segments import segment_logsumexp, segment_mean, segment_sum
-
-_HEADS = 4
+from .segments import segment_logsumexp, segment_mean
 
 
 class Wording(nn.Module):
@@ -43,48 +41,33 @@ class Wording(nn.Module):
         expected = self.expected(self.dropout(scale * near_blank[:, :, :2].flatten(1)))[question]
         # A word counts as far as it resembles one near the blank, so "induces" echoes "induced".
         likeness = near_mention.flatten(1, 2) @ near_blank.flatten(1, 2)[question].transpose(1, 2)
-        return 0.3 * entity + self.fit(entity * expected) + self.echo(features) + self.alignment(likeness.relu().square().flatten(1))
-
-
-class Comparison(nn.Module):
-    """One transformer layer over a question's candidates. It has no positions, so their order can't matter."""
-
-    def __init__(self, size: int, dropout: float) -> None:
-        super().__init__()
-        self.features = nn.Sequential(nn.Linear(CANDIDATE_FEATURES, size), nn.GELU(), nn.Linear(size, size))
-        self.project = nn.Sequential(nn.LayerNorm(size), nn.Linear(size, 3 * size))
-        self.mix = nn.Linear(size, size)
-        self.score = nn.Sequential(nn.LayerNorm(size), nn.Linear(size, 2 * size), nn.GELU(), nn.Dropout(dropout), nn.Linear(2 * size, 1))
-
-    def forward(self, pooled: torch.Tensor, features: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-        """[slots, size] and [candidates, CANDIDATE_FEATURES] to one score a slot."""
-        states = pooled.index_add(0, mask.flatten().nonzero()[:, 0], self.features(features)).view(*mask.shape, -1)
-        query, key, value = self.project(states).view(*mask.shape, 3, _HEADS, -1).permute(2, 0, 3, 1, 4)
-        seen = functional.scaled_dot_product_attention(query, key, value, attn_mask=mask[:, None, None])
-        return self.score(states + self.mix(seen.transpose(1, 2).flatten(2))).flatten()
+        return (
+            0.3 * entity
+            + self.fit(entity * expected)
+            + self.echo(features)
+            + self.alignment(likeness.relu().square().flatten(1))
+        )
 
 
 class MentionReader(ReaderModel):
     config_class = MentionReaderConfig
     processor_class = MentionReaderProcessor
-    # Training switches the encoder off for a first stage, in which the rest learns from many questions cheaply.
-    encoder_on = True
 
     def build_head(self) -> None:
         width, size = self.config.text_config.hidden_size, self.config.head_size
         embedding = self.get_input_embeddings().embedding_dim
         if self.config.marks:
             self.marks = nn.Linear(MARKS - 1, embedding, bias=False)
-        self.match = nn.Sequential(nn.Dropout(self.config.dropout), nn.Linear(3 * width, size), nn.GELU(), nn.Linear(size, size))
+        self.match = nn.Sequential(
+            nn.Dropout(self.config.dropout), nn.Linear(3 * width, size), nn.GELU(), nn.Linear(size, size)
+        )
         if self.config.wording:
             self.wording = Wording(embedding, size, self.config.dropout)
         self.scorer = nn.Linear(size, 1)
-        if self.config.compare:
-            self.comparison = Comparison(size, self.config.dropout)
 
     @torch.no_grad()
     def start_from(self, loaded: LoadedEncoder) -> None:
-        # Small at first, so that marks don't upset the pretrained encoder, nor the encoder an earlier stage's head.
+        # Small at first, so that marks don't upset the pretrained encoder, nor its untrained match the wording.
         self.match[-1].weight.mul_(0.1)
         if self.config.marks:
             self.marks.weight.mul_(0.1)
@@ -104,31 +87,25 @@ class MentionReader(ReaderModel):
         near_mention: torch.Tensor,
         near_blank: torch.Tensor,
         mention_features: torch.Tensor,
-        candidate_features: torch.Tensor,
         labels: torch.Tensor | None = None,
     ) -> ClozeOutput:
-        mentions, slots = len(mention_slot), candidate_mask.numel()
-        matched = self.scorer.weight.new_zeros(mentions, self.config.head_size)
-        if self.encoder_on:
-            held = matched.new_zeros(len(marks), MARKS).scatter(1, marks, 1)[:, 1:]
-            states = self.encode(input_ids, token_type_ids, window_lengths, self.marks(held) if self.config.marks else None)
-            mention, blank = segment_mean(states[mention_positions], mention_index, mentions), states[blank_positions]
-            matched = matched + self.match(torch.cat([mention, blank, mention * blank], dim=-1))
+        mentions, added = len(mention_slot), None
+        if self.config.marks:
+            # A product, since a look-up's backward pass is slow with so few rows.
+            added = self.marks(self.marks.weight.new_zeros(len(marks), MARKS).scatter(1, marks, 1)[:, 1:])
+        states = self.encode(input_ids, token_type_ids, window_lengths, added)
+        mention, blank = segment_mean(states[mention_positions], mention_index, mentions), states[blank_positions]
 
         # The rest is small, and its shapes never repeat: half precision would only slow it.
         with torch.autocast(input_ids.device.type, enabled=False):
+            matched = self.match(torch.cat([mention, blank, mention * blank], dim=-1))  # [mentions, size]
             if self.config.wording:
                 name = segment_mean(self._words(input_ids[mention_positions]), mention_index, mentions)
                 question = mention_slot // candidate_mask.shape[1]
                 near = self._words(near_mention), self._words(near_blank)
                 matched = matched + self.wording(name, mention_types, *near, question, mention_features.to(self.dtype))
-            matched = functional.gelu(matched)  # [mentions, size]
-            mention_scores = self.scorer(matched)[:, 0]
-            scores = segment_logsumexp(mention_scores, mention_slot, slots)
-            if self.config.compare:
-                weights = (mention_scores - scores[mention_slot]).exp()
-                pooled = segment_sum(weights[:, None] * matched, mention_slot, slots) + segment_mean(matched, mention_slot, slots)
-                scores = scores + self.comparison(pooled, candidate_features.to(self.dtype), candidate_mask)
+            mention_scores = self.scorer(functional.gelu(matched))[:, 0].float()
+        scores = segment_logsumexp(mention_scores, mention_slot, candidate_mask.numel())
         return cloze_output(scores, candidate_mask, mention_scores, labels)
 
     def _words(self, ids: torch.Tensor) -> torch.Tensor:

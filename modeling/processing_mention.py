@@ -8,7 +8,7 @@ import numpy as np
 
 from .cloze_questions import ClozeQuestion, read_cloze
 from .configuration_mention import MentionReaderConfig
-from .mention_features import RANKS, TYPES, around, candidate_features, frequency_ranks, mention_features, type_number
+from .mention_features import RANKS, TYPES, around, frequency_ranks, mention_features, type_number
 from .processing_cloze import ClozeProcessor, ClozeTokens, EncodedCloze, blank_positions, mention_tokens
 from .windows import Window, owned_positions
 
@@ -44,7 +44,6 @@ class MentionReaderProcessor(ClozeProcessor):
         windows = self.windower.split(tokens.question_ids, tokens.context.ids)
         positions = owned_positions(windows)
         members, owner = mention_tokens(tokens.mentions)
-        member_candidate = tokens.mention_candidate[owner]
         named = np.array([bool(candidate.question_spans) for candidate in question.candidates])
         types = np.array([type_number(candidate.type) for candidate in question.candidates])
         shared = np.isin(tokens.context.ids, tokens.question_ids)
@@ -54,7 +53,7 @@ class MentionReaderProcessor(ClozeProcessor):
         ranks = frequency_ranks(np.bincount(tokens.mention_candidate), named)
         own = np.column_stack([np.where(named, _NAMED_CANDIDATE, _CANDIDATE), _FIRST_TYPE + types, _FIRST_RANK + ranks])
         context_marks = np.zeros((len(tokens.context), 4), dtype=np.int64)
-        context_marks[members, :3], context_marks[:, 3] = own[member_candidate], _SHARED_WORD * shared
+        context_marks[members, :3], context_marks[:, 3] = own[tokens.mention_candidate[owner]], _SHARED_WORD * shared
         arrays = {
             "marks": _lay_out(windows, _question_marks(tokens, types), context_marks),
             "mention_positions": positions[members],
@@ -64,7 +63,6 @@ class MentionReaderProcessor(ClozeProcessor):
             "near_mention": near,
             "near_blank": near_blank,
             "mention_features": mention_features(tokens, self.is_content, near, near_blank),
-            "candidate_features": candidate_features(tokens, named, member_candidate, shared[members]),
         }
         return EncodedCloze(question, windows, tokens.mention_candidate, arrays)
 

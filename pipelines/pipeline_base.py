@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any, ClassVar
 
 import torch
@@ -11,6 +12,7 @@ Answer = dict[str, Any]
 # Bounds the memory of one batch, whatever `batch_size` is.
 _BATCH_TOKENS = {"cpu": 8192}
 _ACCELERATOR_BATCH_TOKENS = 65536
+_PRECISIONS = {"fp32": None, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 class ReaderPipeline(Pipeline):
@@ -20,6 +22,8 @@ class ReaderPipeline(Pipeline):
     # Keywords that go to the processor's `decode`. Any other keyword must be one of `field_names`.
     option_names: ClassVar[tuple[str, ...]] = ()
     field_names: ClassVar[tuple[str, ...]] = ("question", "context")
+    # Takes the device. The installed package puts its faster CPU kernels here.
+    kernels: ClassVar[Any] = nullcontext
 
     # The model brings its own processor.
     _load_processor = False
@@ -28,7 +32,10 @@ class ReaderPipeline(Pipeline):
     _load_video_processor = False
     _load_feature_extractor = False
 
-    def __init__(self, model: Any, processor: Any = None, **kwargs: Any) -> None:
+    def __init__(self, model: Any, processor: Any = None, precision: str = "fp32", **kwargs: Any) -> None:
+        if precision not in _PRECISIONS:
+            raise ValueError(f"precision must be one of {', '.join(_PRECISIONS)}, not {precision!r}.")
+        self.autocast_dtype = _PRECISIONS[precision]
         model = self.check_model(model)
         processor = processor or model.processor
         if processor is None:
@@ -110,7 +117,12 @@ class ReaderPipeline(Pipeline):
 
     def _answer_batch(self, batch: list[Any], options: dict[str, Any]) -> list[Any]:
         good = [one for one in batch if not isinstance(one, ValueError)]
-        answers = iter(self.postprocess((good, self._forward(good)), **options) if good else [])
+        if not good:
+            return batch
+        autocast = torch.autocast(self.device.type, self.autocast_dtype) if self.autocast_dtype else nullcontext()
+        with autocast, type(self).kernels(self.device):
+            output = self._forward(good)
+        answers = iter(self.postprocess((good, output), **options))
         return [one if isinstance(one, ValueError) else next(answers) for one in batch]
 
     def preprocess(self, question: Any) -> Any:
@@ -126,6 +138,9 @@ class ReaderPipeline(Pipeline):
 
     def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
         self.model.save_pretrained(save_directory, **kwargs)
+
+    def push_to_hub(self, repo_id: str, **kwargs: Any) -> Any:
+        return self.model.push_to_hub(repo_id, **kwargs)
 
 
 def _attempt(index: int, step: Callable[[Any], Any], value: Any) -> Any:

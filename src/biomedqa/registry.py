@@ -7,6 +7,7 @@ from typing import Any
 from transformers import AutoConfig, AutoModel, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
 
+from .cpu_kernels import cpu_kernels
 from .modeling.modeling_aoa import AoAReaderForCloze
 from .modeling.modeling_base import ReaderModel
 from .modeling.modeling_ensemble import WeightedEnsemble
@@ -49,6 +50,7 @@ MODELS: dict[str, Any] = {model.config_class.model_type: model for task in TASKS
 
 
 def register() -> None:
+    ReaderPipeline.kernels = cpu_kernels
     for model_type, model in MODELS.items():
         AutoConfig.register(model_type, model.config_class)
         AutoModel.register(model.config_class, model)

@@ -13,7 +13,7 @@ from datasets.exceptions import DatasetGenerationError
 
 from ..modeling.cloze_questions import gold_answer, read_cloze
 from .cloze_building import build_questions
-from .cloze_files import abstract_key, holds_cloze_rows, local_path, read_cloze_rows
+from .cloze_files import Row, abstract_key, holds_cloze_rows, local_path, read_cloze_rows
 from .exports import read_documents
 from .files import PathLike, file_hash
 
@@ -21,7 +21,6 @@ logger = logging.getLogger(__name__)
 
 # Rows are kept as JSON, since BioMRC's and plain ones have different fields.
 _FEATURES = Features(row=Value("string"), abstract=Value("string"), length=Value("int64"), fault=Value("string"))
-_ROWS_A_PROCESS = 5_000
 
 
 def load_cloze(paths: Sequence[PathLike], **building: Any) -> Dataset:
@@ -42,10 +41,6 @@ def _load_file(path: str, building: dict[str, Any]) -> Dataset:
         dataset = Dataset.from_generator(_records, _FEATURES, gen_kwargs=arguments)
     except DatasetGenerationError as error:
         raise error.__cause__ or error from None
-    processes = min(os.cpu_count() or 1, len(dataset) // _ROWS_A_PROCESS)
-    dataset = dataset.map(
-        _fault, input_columns=["row", "fault"], num_proc=processes if processes > 1 else None, desc="Checking questions"
-    )
     faults = dataset.data["fault"].to_pylist()
     kept = [index for index, fault in enumerate(faults) if not fault]
     logger.info("%s: %s questions.", os.path.basename(path), f"{len(kept):,}")
@@ -61,17 +56,16 @@ def _records(path: str, building: Any, content: str) -> Iterator[dict[str, Any]]
         settings = json.loads(building)
         rows = (row for document in read_documents(path) for row in build_questions(document, **settings))
     for row in rows:
-        if isinstance(row, ValueError):
-            yield {"row": "", "abstract": "", "length": 0, "fault": str(row)}
-        else:
-            length = len(str(row.get("abstract") or row.get("context")))
-            yield {"row": json.dumps(row), "abstract": abstract_key(row), "length": length, "fault": ""}
+        try:
+            yield _record(row)
+        except ValueError as error:
+            yield {"row": "", "abstract": "", "length": 0, "fault": str(error)}
 
 
-def _fault(saved: str, fault: str) -> dict[str, str]:
-    try:
-        if not fault and read_cloze(row := json.loads(saved)).index_of(gold_answer(row)) is None:
-            fault = "the answer has no mention of its own in the context"
-    except ValueError as error:
-        fault = str(error)
-    return {"fault": fault}
+def _record(row: Row) -> dict[str, Any]:
+    if isinstance(row, ValueError):
+        raise row
+    question = read_cloze(row)
+    if question.index_of(gold_answer(row)) is None:
+        raise ValueError("the answer has no mention of its own in the context")
+    return {"row": json.dumps(row), "abstract": abstract_key(row), "length": len(question.context), "fault": ""}

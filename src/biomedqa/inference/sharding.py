@@ -1,14 +1,36 @@
 """Sharing a pipeline's work between the processes of `accelerate launch`."""
 
 import itertools
+import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from accelerate.utils import gather_object
+import torch
+from accelerate import PartialState
+from accelerate.utils import broadcast_object_list, gather_object
 from torch import distributed
 
 # Items a process between exchanges. Fixed chunks give the same batches, and so the same scores, at any process count.
 CHUNK = 64
+
+
+def join_launch(device: str | None = None) -> str | None:
+    """Join the other launched processes, if there are any, and return the device for this one."""
+    launched = int(os.environ.get("WORLD_SIZE", 1))
+    if launched == 1:
+        return device
+    state = PartialState(cpu=device == "cpu" or not torch.cuda.is_available())
+    if state.num_processes != launched:
+        raise ValueError(f"{launched} processes were launched, but this one sees {state.num_processes}.")
+    return "cpu" if state.device.type == "cpu" else str(state.device)
+
+
+def is_main_process() -> bool:
+    return not distributed.is_initialized() or distributed.get_rank() == 0
+
+
+def from_main_process(value: Any) -> Any:
+    return broadcast_object_list([value])[0] if distributed.is_initialized() else value
 
 
 def answer_sharded(pipe: Any, items: Iterable[Any], keep_going: bool = False, **options: Any) -> Iterator[Any]:
@@ -16,13 +38,13 @@ def answer_sharded(pipe: Any, items: Iterable[Any], keep_going: bool = False, **
     rank, world = (distributed.get_rank(), distributed.get_world_size()) if distributed.is_initialized() else (0, 1)
     items, done = iter(items), 0
     while chunk := list(itertools.islice(items, CHUNK * world)):
-        answers = list(pipe.stream(chunk[rank * CHUNK : (rank + 1) * CHUNK], keep_going=True, **options))
+        answers = [
+            # The pipeline numbered a bad item within its chunk, so only the cause is kept.
+            ValueError(str(answer.__cause__ or answer)) if isinstance(answer, ValueError) else answer
+            for answer in pipe.stream(chunk[rank * CHUNK : (rank + 1) * CHUNK], keep_going=True, **options)
+        ]
         for answer in gather_object(answers) if world > 1 else answers:
-            if isinstance(answer, ValueError):
-                # The pipeline numbered the item within its chunk.
-                cause = answer.args[-1].partition(": ")[2]
-                if not keep_going:
-                    raise ValueError(f"Item {done}: {cause}")
-                answer = ValueError(cause)
+            if isinstance(answer, ValueError) and not keep_going:
+                raise ValueError(f"Item {done}: {answer}")
             done += 1
             yield answer

@@ -11,20 +11,22 @@ import torch
 from accelerate.utils import send_to_device
 from datasets import Dataset
 
+from ..cpu_kernels import cpu_kernels
 from ..modeling.processing_cloze import candidate_mask
 from ..modeling.windows import joined
 
 _BATCH = 32
 
 
-def cache_rows(model: Any, dataset: Dataset, folder: Path) -> Dataset:
+def cache_rows(model: Any, dataset: Dataset, folder: Path, half: torch.dtype | None) -> Dataset:
     """The head's input for each question, memory-mapped in `folder`."""
 
     @torch.no_grad()
     def extract(saved: list[str]) -> dict[str, list[Any]]:
         batch = send_to_device(model.processor(list(map(json.loads, saved)), with_labels=True), model.device)
         labels, mask = batch.pop("labels"), batch.pop("candidate_mask")
-        found = model.eval().extract(**batch)
+        with torch.autocast(model.device.type, half, enabled=half is not None), cpu_kernels(model.device):
+            found = model.eval().extract(**batch)
         rows, slots = found["rows"].half().cpu().numpy(), found["row_slot"].cpu().numpy()
         question, candidate = np.divmod(slots, mask.shape[1])
         return {

@@ -20,6 +20,7 @@ from ..inference.sharding import answer_sharded
 from ..metrics.calibration import fit_temperature
 from ..modeling.cloze_questions import gold_answer
 from .cloze_cache import cache_rows, collate_cached
+from .precision import half_precision
 from .recipe import data_files
 from .task import TrainingTask
 
@@ -63,7 +64,11 @@ class ClozeTask(TrainingTask):
 
     def _prepared(self, dataset: Dataset) -> Dataset:
         folder = Path(self.recipe.output) / "checkpoints" / "stage-cache"
-        return cache_rows(self.model, dataset, folder) if self.cached and len(dataset) else dataset
+        return (
+            cache_rows(self.model, dataset, folder, half_precision(self.recipe))
+            if self.cached and len(dataset)
+            else dataset
+        )
 
     @cached_property
     def dev(self) -> Dataset:
@@ -108,8 +113,7 @@ class ClozeTask(TrainingTask):
             return
         rows = [json.loads(row) for row in self.dev[:]["row"]]
         for row, answer in zip(rows, answer_sharded(pipe, rows), strict=True):
-            question = self.model.processor.read(row)
-            gold = question.candidates[question.index_of(gold_answer(row))].label
+            gold = self.model.processor.read(row).label_of(gold_answer(row))
             yield [one["score"] for one in answer["ranking"]], [one["answer"] for one in answer["ranking"]].index(gold)
 
     def score(self, pipe: Any) -> dict[str, float]:

@@ -21,7 +21,7 @@ from .parameters import add_low_rank, body, choose_trainable, merge_low_rank, tr
 from .plot import plot_history
 from .recipe import Recipe, data_files
 from .tasks import task_class
-from .trainer import RecipeTrainer, training_arguments
+from .trainer import RecipeTrainer, saving, training_arguments
 
 logger = logging.getLogger(__name__)
 
@@ -76,10 +76,12 @@ def train(recipe: Recipe) -> Any:
         "data_credit": recipe.data_credit,
         "notes": recipe.notes,
         "hardware": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type.upper(),
+        "processes": arguments.world_size,
         "scores": [{"dataset": recipe.data_name or "dev data", "split": "dev", "metrics": scores}],
     }
     if arguments.should_save:
-        model.save_pretrained(output)
+        with saving(output):
+            model.save_pretrained(output)
         if tensors is not None and not recipe.start_from:
             _save_adapter(model, tensors, recipe)
         plot_history({recipe.name: history}, task.metric, output / "dev.png")

@@ -3,31 +3,28 @@
 import json
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import save_file
 from torch.utils.data import Subset
 from transformers import EarlyStoppingCallback, TrainerCallback, TrainingArguments
 from transformers.trainer_pt_utils import LengthGroupedSampler
 
+from ..cpu_kernels import cpu_kernels
 from ..hub.trainer import ReaderTrainer
-from ..inference.cpu_attention import has_fast_bf16, use_matmul_attention
 from ..registry import TASKS
 from .parameters import body
+from .precision import half_precision, uses_gpu
 from .recipe import Recipe
 from .task import TrainingTask
 
 
 def training_arguments(recipe: Recipe, folder: Path) -> TrainingArguments:
-    gpu = torch.cuda.is_available() and not recipe.cpu
-    precision: str = recipe.precision
-    if precision == "auto" and gpu:
-        precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
-    elif precision == "auto":
-        precision = "bf16" if has_fast_bf16() else "fp32"
     arguments = TrainingArguments(
         output_dir=str(folder),
         num_train_epochs=recipe.epochs,
@@ -36,8 +33,8 @@ def training_arguments(recipe: Recipe, folder: Path) -> TrainingArguments:
         lr_scheduler_type="constant_with_warmup" if recipe.schedule == "constant" else recipe.schedule,
         warmup_steps=recipe.warmup,
         max_grad_norm=recipe.clip,
-        bf16=precision == "bf16",
-        fp16=precision == "fp16" and gpu,
+        bf16=half_precision(recipe) == torch.bfloat16,
+        fp16=half_precision(recipe) == torch.float16,
         use_cpu=recipe.cpu or not torch.accelerator.is_available(),
         eval_strategy="epoch",
         save_strategy="epoch",
@@ -47,9 +44,8 @@ def training_arguments(recipe: Recipe, folder: Path) -> TrainingArguments:
         greater_is_better=True,
         restore_callback_states_from_checkpoint=True,
         logging_steps=100,
-        remove_unused_columns=False,
         dataloader_num_workers=recipe.workers,
-        dataloader_pin_memory=gpu,
+        dataloader_pin_memory=uses_gpu(recipe),
         ddp_find_unused_parameters=True,
         report_to="none",
         disable_tqdm=False,
@@ -58,9 +54,18 @@ def training_arguments(recipe: Recipe, folder: Path) -> TrainingArguments:
     launched = int(os.environ.get("WORLD_SIZE", 1))
     if arguments.world_size != launched:
         raise ValueError(f"{launched} processes were launched, but this one sees {arguments.world_size}.")
-    # DataParallel would cut a packed batch in the middle of a window. Several GPUs need `accelerate launch`.
-    arguments._n_gpu = min(arguments.n_gpu, 1)
     return arguments
+
+
+@contextmanager
+def saving(folder: str | Path) -> Iterator[None]:
+    """torch and safetensors each report a full disk in their own way."""
+    try:
+        yield
+    except (OSError, RuntimeError, SafetensorError) as error:
+        raise OSError(
+            f"Saving in {folder} failed ({error}). If the disk is full, make room and run the same command again."
+        ) from error
 
 
 class SaveOnClock(TrainerCallback):
@@ -93,8 +98,6 @@ class RecipeTrainer(ReaderTrainer):
             order = torch.randperm(len(items), generator=torch.Generator().manual_seed(self.recipe.seed))
             chosen = order[: self.recipe.max_examples].tolist()
             items, self.lengths = Subset(items, chosen), [self.lengths[index] for index in chosen]
-        if arguments.bf16 and arguments.device.type == "cpu":
-            use_matmul_attention(body(model))
         super().__init__(
             model=model,
             args=arguments,
@@ -122,7 +125,8 @@ class RecipeTrainer(ReaderTrainer):
     def compute_loss(self, model: Any, inputs: Any, **kwargs: Any) -> torch.Tensor:
         if not self.recipe.encoder_dropout or self.recipe.train_layers == 0:
             body(self.model).eval()
-        return model(**inputs).loss
+        with cpu_kernels(self.args.device):
+            return model(**inputs).loss
 
     def pipeline(self) -> Any:
         self.model.config.trained = True
@@ -145,6 +149,10 @@ class RecipeTrainer(ReaderTrainer):
                 name: value.detach().cpu() for name, value in self.model.named_parameters() if value.requires_grad
             }
             save_file(weights, folder / "model.safetensors")
+
+    def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
+        with saving(self.args.output_dir):
+            super()._save_checkpoint(*args, **kwargs)
 
     def _issue_warnings_after_load(self, load_result: Any) -> None:
         """Frozen weights are missing from checkpoints on purpose."""

@@ -4,10 +4,14 @@ encoder: sentence-transformers/all-MiniLM-L6-v2
 train: $BIOMEDQA_DATA/pubcloze/train.jsonl.gz
 dev: $BIOMEDQA_DATA/pubcloze/val.jsonl.gz
 data_name: PubCloze
-data_credit: PubMed abstracts (U.S. National Library of Medicine) with the entity annotations of the corpora in docs/data.md
-lora_rank: 48
-epochs: 5
-batch_size: 32
-encoder_lr: 1.0e-3
+data_credit: >-
+  PubMed abstracts, courtesy of the U.S. National Library of Medicine, with entity annotations from NCBI's PubTator
+  and from the makers of ChemDisGene, BC5CDR, BioRED, tmVar3, NCBI Disease, NLM-Gene, GNormPlus, Species-800 and
+  BioCreative VI PM
+window_overlap: 64
+epochs: 2
+batch_size: 12
+encoder_lr: 1.5e-4
 head_lr: 1.0e-3
 clip: 5
+encoder_dropout: false

@@ -4,7 +4,10 @@ members: [aoa-cpu, scibert-max-cpu]
 train: $BIOMEDQA_DATA/pubcloze/train.jsonl.gz
 dev: $BIOMEDQA_DATA/pubcloze/val.jsonl.gz
 data_name: PubCloze
-data_credit: PubMed abstracts (U.S. National Library of Medicine) with the entity annotations of the corpora in docs/data.md
+data_credit: >-
+  PubMed abstracts, courtesy of the U.S. National Library of Medicine, with entity annotations from NCBI's PubTator
+  and from the makers of ChemDisGene, BC5CDR, BioRED, tmVar3, NCBI Disease, NLM-Gene, GNormPlus, Species-800 and
+  BioCreative VI PM
 holdout: 0.08
 epochs: 10
 batch_size: 32

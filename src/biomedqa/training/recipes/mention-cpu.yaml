@@ -1,3 +1,12 @@
-extends: aoa-cpu
-model: mention-reader
-clip: 1
+# The starter, trained on for the PubCloze benchmark.
+extends: mention-adapt
+train: $BIOMEDQA_DATA/pubcloze/train.jsonl.gz
+dev: $BIOMEDQA_DATA/pubcloze/val.jsonl.gz
+data_name: PubCloze
+data_credit: >-
+  PubMed abstracts, courtesy of the U.S. National Library of Medicine, with entity annotations from NCBI's PubTator
+  and from the makers of ChemDisGene, BC5CDR, BioRED, tmVar3, NCBI Disease, NLM-Gene, GNormPlus, Species-800 and
+  BioCreative VI PM
+notes: >-
+  Trained on questions that passed BioMRC's frequency filter, so it has learnt to pass over a text's most frequent
+  entity. For your own questions use the starter.

@@ -1,4 +1,4 @@
 # SciBERT-Max on the small encoder, reading names.
 extends: aoa-cpu
 model: scibert-max-reader
-epochs: 4
+epochs: 1
