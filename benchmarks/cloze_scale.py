@@ -31,7 +31,8 @@ import sys
 from biomedqa import MentionReader
 from biomedqa.training.cloze_task import ClozeTask
 from biomedqa.training.recipe import load_recipe
-task = ClozeTask(load_recipe("mention-biolinkbert", train=sys.argv[1], dev=sys.argv[2]), MentionReader.from_pretrained(sys.argv[3]))
+recipe = load_recipe("mention-biolinkbert", train=sys.argv[1], dev=sys.argv[2])
+task = ClozeTask(recipe, MentionReader.from_pretrained(sys.argv[3]))
 items = task.train_items()
 assert len(task.lengths(items)) == int(sys.argv[4]) and task.collate([items[0], items[-1]])
 """

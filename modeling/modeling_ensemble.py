@@ -24,8 +24,8 @@ class WeightedEnsemble(ReaderModel):
 
     def build_head(self) -> None:
         configs = self.config.first_config, self.config.second_config
-        self.members = nn.ModuleList(_MEMBERS[config.model_type](config) for config in configs)
-        self.weighting = nn.Sequential(
+        self.members: Any = nn.ModuleList(_MEMBERS[config.model_type](config) for config in configs)
+        self.weighting: Any = nn.Sequential(
             nn.Linear(6, self.config.mlp_size), nn.Tanh(), nn.Linear(self.config.mlp_size, 1)
         )
 

@@ -1,5 +1,7 @@
 """The mention reader: each mention is scored against the blank, by the encoder and by the wording around it."""
 
+from typing import Any
+
 import torch
 from torch import nn
 from torch.nn import functional
@@ -55,10 +57,10 @@ class MentionReader(ReaderModel):
 
     def build_head(self) -> None:
         width, size = self.config.text_config.hidden_size, self.config.head_size
-        embedding = self.get_input_embeddings().embedding_dim
+        embedding = int(self.encoder.get_input_embeddings().embedding_dim)
         if self.config.marks:
             self.marks = nn.Linear(MARKS - 1, embedding, bias=False)
-        self.match = nn.Sequential(
+        self.match: Any = nn.Sequential(
             nn.Dropout(self.config.dropout), nn.Linear(3 * width, size), nn.GELU(), nn.Linear(size, size)
         )
         if self.config.wording:

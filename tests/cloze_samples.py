@@ -4,12 +4,14 @@ import json
 import random
 
 PLAIN = {
-    "context": "Patients treated with warfarin had bleeding. Aspirin fell. The dose of warfarin was raised in breast cancer.",
+    "context": "Patients treated with warfarin had bleeding. Aspirin fell. "
+    "The dose of warfarin was raised in breast cancer.",
     "question": "XXXX causes bleeding in patients.",
     "candidates": ["warfarin", "aspirin", "bleeding", "breast cancer"],
 }
 ROW = {
-    "abstract": "@entity1 treated with @entity12 had @entity7 . The @entity3 risk fell. The dose of @entity12 was raised.",
+    "abstract": "@entity1 treated with @entity12 had @entity7 . The @entity3 risk fell. "
+    "The dose of @entity12 was raised.",
     "title": "XXXX causes @entity7 in @entity1 .\n",
     "entities_list": [
         "@entity7 :: ('MESH:D1', 'Disease') :: ['breast cancer', 'tumour']",

@@ -21,7 +21,7 @@ _LONGEST_QUESTION = 60  # words
 
 def build_questions(
     document: Document,
-    sources: Collection[Source] = ("title",),
+    sources: Sequence[Source] = ("title",),
     filters: Filters = "biomrc",
     forms: Sequence[Form] = ("rows",),
 ) -> Iterator[dict[str, Any]]:

@@ -34,7 +34,7 @@ def load_cloze(paths: Sequence[PathLike], **building: Any) -> Dataset:
 def _load_file(path: str, building: dict[str, Any]) -> Dataset:
     # datasets keys its cache by these arguments, so they hold all that decides the rows.
     settings = None if holds_cloze_rows(path) else json.dumps(building)
-    arguments = {"path": path, "building": settings, "content": file_hash(path) + version("biomedqa")}
+    arguments: dict[str, Any] = {"path": path, "building": settings, "content": file_hash(path) + version("biomedqa")}
     if next(_records(**arguments), None) is None:
         raise ValueError(f"{path}: holds no cloze questions")
     try:

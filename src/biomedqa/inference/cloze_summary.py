@@ -43,7 +43,8 @@ def _answerable(models: Sequence[Marked]) -> list[bool]:
 
 def flat_figures(gold: Sequence[Gold], models: Sequence[Marked]) -> dict[str, float]:
     """The first model's figures have plain keys; the second's end in `_2`, and so on."""
-    figures, answerable = {}, _answerable(models)
+    figures: dict[str, float] = {}
+    answerable = _answerable(models)
     for number, marked in enumerate(models, 1):
         ending = f"_{number}" if number > 1 else ""
         figures |= {key + ending: value for key, value in model_figures(gold, marked, answerable).items()}

@@ -87,6 +87,8 @@ class SaveOnClock(TrainerCallback):
 
 
 class RecipeTrainer(ReaderTrainer):
+    control: Any
+
     def __init__(self, model: Any, task: TrainingTask, arguments: TrainingArguments) -> None:
         self.task, self.recipe = task, task.recipe
         with arguments.main_process_first():
