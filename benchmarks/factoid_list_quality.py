@@ -3,6 +3,7 @@
 python benchmarks/factoid_list_quality.py --edition 8 [--factoid MODEL] [--list MODEL]
 
 Figures are means over batches, as BioASQ's are. Intervals are 95%, from resampling the questions of each batch.
+Lists without the re-ranker get their best threshold in hindsight, which favours them.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from biomedqa.hub.loading import load_pipeline
 from biomedqa.metrics.bioasq import list_score, reciprocal_rank
 from biomedqa.metrics.calibration import calibration_error
 from biomedqa.training.factoid_task import unranked_answers
+from biomedqa.training.list_task import THRESHOLDS
 
 
 def with_interval(questions: Sequence[BioASQQuestion], values: np.ndarray) -> str:
@@ -27,27 +29,31 @@ def with_interval(questions: Sequence[BioASQQuestion], values: np.ndarray) -> st
     return f"{np.mean([batch.mean() for batch in batches]):.1f} ({low:.1f} to {high:.1f})"
 
 
-def report(kind: str, model: str | None, number: int, plain_threshold: float) -> None:
+def report(kind: str, model: str | None, number: int) -> None:
     questions = [question for question in edition(number) if question.type == kind]
     pipe = load_pipeline(model, f"{kind}-qa")
-    config, candidates = pipe.model.config, unranked_answers(pipe, questions)
-    variants = {"as saved": {}}
-    if config.reranker:
-        variants["no re-ranker"] = {"reranker": None} | ({"threshold": plain_threshold} if kind == "list" else {})
-    values = {}
-    for name, settings in variants.items():
-        config.update(settings)
-        options = {"min_answers": 1} if kind == "list" else {}
+    candidates = unranked_answers(pipe, questions)
+
+    def marks(**options: float) -> tuple[np.ndarray, list[float]]:
+        """Each question's figure, and the score of its first answer."""
+        options |= {"min_answers": 1} if kind == "list" else {}
         rankings = [pipe.processor.select(one, **options) if one else [] for one in candidates]
         pairs = [([r.text for r in ranking], q.exact_answer) for ranking, q in zip(rankings, questions, strict=True)]
-        values[name] = np.array([list_score(*pair).f1 if kind == "list" else reciprocal_rank(*pair) for pair in pairs])
-        line = f"{number}B {kind}, {len(questions)} questions, {name}: {with_interval(questions, values[name])}"
-        if kind == "factoid":
-            scores = [ranking[0].score if ranking else 0.0 for ranking in rankings]
-            line += f"; calibration error {calibration_error(scores, values[name] == 1):.3f}"
-        print(line)
-    if len(values) > 1:
-        print(f"  the re-ranker's gain: {with_interval(questions, values['as saved'] - values['no re-ranker'])}")
+        values = [list_score(*pair).f1 if kind == "list" else reciprocal_rank(*pair) for pair in pairs]
+        return np.array(values), [ranking[0].score if ranking else 0.0 for ranking in rankings]
+
+    results = {"as saved": marks()}
+    if pipe.model.config.reranker:
+        pipe.model.config.reranker = None
+        tries = [marks(threshold=threshold) for threshold in THRESHOLDS] if kind == "list" else [marks()]
+        results["no re-ranker"] = max(tries, key=lambda tried: tried[0].mean())
+    for name, (values, scores) in results.items():
+        error = f"; calibration error {calibration_error(scores, values == 1):.3f}" if kind == "factoid" else ""
+        print(f"{number}B {kind}, {len(questions)} questions, {name}: {with_interval(questions, values)}{error}")
+    if len(results) > 1:
+        print(
+            f"  the re-ranker's gain: {with_interval(questions, results['as saved'][0] - results['no re-ranker'][0])}"
+        )
 
 
 def main() -> None:
@@ -55,11 +61,10 @@ def main() -> None:
     parser.add_argument("--edition", type=int, default=8)
     parser.add_argument("--factoid", metavar="MODEL")
     parser.add_argument("--list", metavar="MODEL")
-    parser.add_argument("--plain-threshold", type=float, default=0.25, help="for lists without the re-ranker")
     args = parser.parse_args()
     given = {kind: model for kind in ("factoid", "list") if (model := getattr(args, kind))}
     for kind, model in (given or {"factoid": None, "list": None}).items():
-        report(kind, model, args.edition, args.plain_threshold)
+        report(kind, model, args.edition)
 
 
 if __name__ == "__main__":

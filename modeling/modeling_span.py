@@ -33,10 +33,18 @@ class SpanReader(ReaderModel):
         """Wrap a model that transformers loaded from a SQuAD checkpoint, with or without its head."""
         if not model.name_or_path:
             raise ValueError("Save this model and its tokenizer with save_pretrained, and pass that folder as `model`.")
-        reader = cls.from_encoder(model.name_or_path, getattr(model.config, "_commit_hash", None), **settings)
+        reader = cls.from_encoder(model.name_or_path, **settings)
         if type(model) is type(reader.encoder):
             reader.encoder.load_state_dict(model.state_dict())
-        return reader.to(model.device, model.dtype)
+        reader.to(model.device, model.dtype)
+        # A bare encoder has lost its head, which was just read again by name. It must come from the same weights.
+        given = model.base_model.state_dict()
+        if not all(torch.equal(value, given[key]) for key, value in reader.encoder.base_model.state_dict().items()):
+            raise ValueError(
+                f"This model differs from the default revision of {model.name_or_path}. Load it with "
+                "AutoModelForQuestionAnswering.from_pretrained, and pass that as `model`."
+            )
+        return reader
 
     def start_from(self, loaded: LoadedEncoder) -> None:
         self.config.trained |= not loaded.new_weights

@@ -151,6 +151,10 @@ def test_a_squad_checkpoint_works_as_it_is(family, tmp_path):
     assert torch.allclose(logits, torch.cat([expected.start_logits, expected.end_logits]).T, atol=1e-5)
     assert pipeline("factoid-qa", model=stock, precision="fp32")(item) == pipe(item)
     assert pipeline("list-qa", model=folder)(item, min_answers=1)["answers"]
+    other_revision = AutoModel.from_pretrained(folder)
+    other_revision.get_input_embeddings().weight.data += 1
+    with pytest.raises(ValueError, match="differs from the default revision"):
+        pipeline("factoid-qa", model=other_revision)
     # Its head says nothing about tags.
     assert not ListReader.from_encoder(folder, method="bio").config.trained
 
