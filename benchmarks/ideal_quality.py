@@ -1,6 +1,6 @@
 """ROUGE of ideal answers on one BioASQ edition, beside that of the first snippet.
 
-python benchmarks/ideal_quality.py 8 [--model FOLDER] [--exact-answers SUBMISSION] [--recogniser MODEL]
+python benchmarks/ideal_quality.py 8 [--batch N] [--model FOLDER] [--exact-answers SUBMISSION] [--recogniser MODEL]
 """
 
 import argparse
@@ -19,12 +19,14 @@ from biomedqa.metrics.rouge import rouge2
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("edition", type=int)
+    parser.add_argument("--batch", type=int, help="one batch rather than all five")
     parser.add_argument("--model")
     parser.add_argument("--exact-answers", help="a submission whose exact answers the model is given")
     parser.add_argument("--recogniser")
     parser.add_argument("--precision", default="fp32")
     arguments = parser.parse_args()
-    gold = edition(arguments.edition)
+    prefix = f"{arguments.edition}B{arguments.batch or ''}"
+    gold = [question for question in edition(arguments.edition) if question.source.startswith(prefix)]
     submitted = read_json(arguments.exact_answers)["questions"] if arguments.exact_answers else []
     exact = {entry["id"]: entry.get("exact_answer") or [] for entry in submitted}
     items = [

@@ -27,8 +27,8 @@ class AnswerGeneratorOutput(ModelOutput):
 class AnswerGenerator(ReaderModel):
     """`encoder` is the whole encoder-decoder. With labels, `forward` gives the loss; without, it generates."""
 
-    config_class: Any = AnswerGeneratorConfig
-    processor_class: Any = AnswerGeneratorProcessor
+    config_class = AnswerGeneratorConfig
+    processor_class = AnswerGeneratorProcessor
     encoder_class = AutoModelForSeq2SeqLM
 
     def start_from(self, loaded: LoadedEncoder) -> None:

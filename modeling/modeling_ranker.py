@@ -1,7 +1,6 @@
 """The sentence ranker: how much of each sentence would an expert's answer repeat?"""
 
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import nn
@@ -30,8 +29,8 @@ class SentenceRankerOutput(ModelOutput):
 class SentenceRanker(ReaderModel):
     """A cross-encoder and two rounds of scoring: each sentence alone, then by its overlap with those that did well."""
 
-    config_class: Any = SentenceRankerConfig
-    processor_class: Any = SentenceRankerProcessor
+    config_class = SentenceRankerConfig
+    processor_class = SentenceRankerProcessor
     encoder_class = AutoModelForSequenceClassification
 
     def build_head(self) -> None:

@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import nn
@@ -36,8 +35,8 @@ class YesNoOutput(ModelOutput):
 class YesNoClassifier(ReaderModel):
     """`votes` maps the encoder's own labels to no, yes and neither, so an entailment head is kept as it was trained."""
 
-    config_class: Any = YesNoConfig
-    processor_class: Any = YesNoProcessor
+    config_class = YesNoConfig
+    processor_class = YesNoProcessor
     encoder_class = AutoModelForSequenceClassification
 
     def build_head(self) -> None:

@@ -26,7 +26,7 @@ class AnswerGeneratorProcessor(ReaderProcessor):
     To train, it also has an `ideal_answer`.
     """
 
-    config_class: Any = AnswerGeneratorConfig
+    config_class = AnswerGeneratorConfig
 
     def read(self, item: Mapping[str, Any]) -> tuple[str, list[str], ExactAnswer]:
         return text_field(item, "question").strip(), passages_field(item), exact_answer_field(item)

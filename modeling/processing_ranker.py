@@ -22,7 +22,7 @@ class SentenceRankerProcessor(SentenceProcessor):
     To train, it also has `rouge`: a function from a sentence to its ROUGE-2 precision, recall and F1.
     """
 
-    config_class: Any = SentenceRankerConfig
+    config_class = SentenceRankerConfig
 
     def read(self, item: Mapping[str, Any]) -> tuple[str, list[str], ExactAnswer]:
         return text_field(item, "question").strip(), passages_field(item), exact_answer_field(item)

@@ -28,7 +28,7 @@ class YesNoProcessor(SentenceProcessor):
     To train, it also has an `answer` that holds for each of its passages: "yes", "no" or "neither".
     """
 
-    config_class: Any = YesNoConfig
+    config_class = YesNoConfig
 
     def read(self, item: Mapping[str, Any]) -> tuple[str, list[str]]:
         return text_field(item, "question").strip(), passages_field(item)
@@ -78,7 +78,8 @@ def _vote(logit: torch.Tensor) -> tuple[str, float]:
 def _verdict(
     question: EncodedSentences, logits: torch.Tensor, weights: torch.Tensor, shares: torch.Tensor
 ) -> dict[str, Any]:
-    evidence, first = [], 0
+    evidence: list[dict[str, Any]] = []
+    first = 0
     for logit, weight, own in zip(logits, weights.tolist(), shares.split(_sentence_counts(question)), strict=True):
         vote, confidence = _vote(logit)
         deciding = question.sentences[first + int(own.argmax() if vote == "yes" else own.argmin())]

@@ -5,6 +5,11 @@ train: ["$BIOMEDQA_DATA/bioasq/golden/[5-7]B*.json"]
 dev: ["$BIOMEDQA_DATA/bioasq/golden/8B1*.json"]
 test: ["$BIOMEDQA_DATA/bioasq/golden/[89]B*.json"]
 data_name: BioASQ 8B golden, batch 1
+data_credit: >-
+  Trained on the golden batches of BioASQ 5B to 7B, labelled by BioASQ's biomedical experts (Tsatsaronis et al. 2015).
+notes: >-
+  Answers are generated, and can state things that no passage says. Check each against its evidence.
+  The dev figures are without exact answers, on golden files, so they are not leaderboard scores.
 
 max_passages: 1
 max_examples: 1200
