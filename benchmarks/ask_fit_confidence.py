@@ -21,7 +21,7 @@ from biomedqa.literature.fitted import table
 from biomedqa.literature.literature import PASSAGES
 from biomedqa.literature.query import Query
 from biomedqa.literature.questions import Question, make_question
-from biomedqa.literature.relevance import confidence, paper_features, pooled_features, rank, whole
+from biomedqa.literature.relevance import confidence, firm, paper_features, pooled_features, rank, whole
 from biomedqa.literature.terms import text_terms
 
 # Other papers often do answer a question, so refusing more near misses than this allows costs many right answers.
@@ -29,7 +29,8 @@ ANSWERED = 0.83  # of questions, with their articles present
 PAPERS_REFUSED = 0.9  # of near-miss papers, in per-paper mode
 
 
-Cases = dict[str, list[tuple[Question, list[float] | None]]]  # by condition; no features where nothing was read
+Case = tuple[Question, list[float] | None]  # no features where the reader found nothing
+Cases = dict[str, list[Case]]  # by condition
 
 
 def fit_mode(mode: str, cases: Cases, condition: str, refused: float) -> None:
@@ -39,16 +40,20 @@ def fit_mode(mode: str, cases: Cases, condition: str, refused: float) -> None:
         rows = [
             (row, name) for name, group in cases.items() for question, row in group if row and question.type == kind
         ]
-        fitted[mode][kind] = fit_best_of_bag([(np.array([row]), name == "own") for row, name in rows])
+        fitted[mode][kind] = fit_best_of_bag([(np.array([row]), name == "own") for row, name in rows], rising=True)
     save_table("confidence", fitted)
-    scores = {
-        name: np.array([confidence(mode, question.type, row) if row else 0 for question, row in group])
-        for name, group in cases.items()
-    }
-    least = fitted["thresholds"][mode] = round(float(np.quantile(scores[condition], refused)), 2)
+    fitted["thresholds"][mode] = round(float(np.quantile(confidences(mode, cases[condition]), refused)), 2)
     save_table("confidence", fitted)
-    for name, values in scores.items():
-        print(f"{mode}, {name}: {np.mean(values >= least):.1%} of {len(values)} answered at {least}", flush=True)
+
+
+def confidences(mode: str, group: list[Case]) -> np.ndarray:
+    return np.array([confidence(mode, question.type, row) if row else 0 for question, row in group])
+
+
+def report(mode: str, cases: Cases) -> None:
+    least = table("confidence")["thresholds"][mode]
+    for name, group in cases.items():
+        print(f"{mode}, {name}: {np.mean(confidences(mode, group) >= least):.1%} of {len(group)} answered at {least}")
 
 
 def fit_pooled(literature: CachedLiterature, questions: list[BioASQQuestion]) -> None:
@@ -73,10 +78,12 @@ def fit_pooled(literature: CachedLiterature, questions: list[BioASQQuestion]) ->
         (answers,) = literature.read(question, [relevant])
         cases[name].append((question, pooled_features(relevant, answers) if answers else None))
     fit_mode("pooled", cases, "own", 1 - ANSWERED)
+    report("pooled", cases)
 
 
 def fit_per_paper(literature: CachedLiterature, questions: list[BioASQQuestion]) -> None:
     """Each question is put to one of its own articles, and to one of the 20 other papers that search ranks highest."""
+    shown: Cases = defaultdict(list)
     cases: Cases = defaultdict(list)
     for gold in questions:
         question, query, own = make_question(gold.body, gold.type), Query.of(gold.body), own_articles(gold)
@@ -86,8 +93,11 @@ def fit_per_paper(literature: CachedLiterature, questions: list[BioASQQuestion])
                 paper = random.Random(gold.id).choice(papers)
                 terms = set(text_terms(paper.text))
                 (answers,) = literature.read(question, [[] if query.is_about_another(terms) else whole(paper)])
-                cases[name].append((question, paper_features(query, terms, answers) if answers else None))
+                row = paper_features(query, terms, answers) if answers else None
+                cases[name].append((question, row))
+                shown[name].append((question, row if firm(question.type, answers) else None))
     fit_mode("per_paper", cases, "near miss", PAPERS_REFUSED)
+    report("per_paper", shown)
 
 
 def main() -> None:

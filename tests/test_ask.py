@@ -154,6 +154,26 @@ def test_per_paper_reads_papers_that_share_no_word_with_a_general_question():
     assert (result.answer, result.answers[0].evidence[0].sentence) == ("imatinib", "We gave imatinib.")
 
 
+def test_per_paper_drops_a_span_that_the_reader_doubts():
+    def doubtful(items, **options):
+        evidence = [{"passage": 0, "start": 0, "end": 5, "score": 0.2}]
+        return [{"answers": [{"answer": "Third", "score": 0.2, "evidence": evidence}]} for _ in items]
+
+    literature = Literature(PAPERS[2:3], {"factoid": doubtful})
+    assert [next(literature.ask_each(QUESTION, threshold=least)).answer for least in (None, 0)] == [None, "Third"]
+
+
+def test_the_default_models_on_the_examples():
+    literature = Literature(EXPORT)
+    result = literature.ask("What is the most common mutation in polycythaemia vera?")
+    assert (result.answer, result.answers[0].papers[0].pmid) == ("JAK2 V617F", "99000004")
+    assert not literature.ask("What is the half-life of ruxolitinib?").found
+    fins = Literature(
+        [Document("1", "Fin regrowth.", "Retinoic acid targets the blastema of the zebrafish fin.")], literature.models
+    )
+    assert fins.ask("What is the target of warfarin?").reason == 'No paper mentions "warfarin".'
+
+
 def test_per_paper_gives_one_row_for_every_paper(tmp_path):
     Run(Literature(PAPERS, SCRIPTED), [make_question(QUESTION, "list")], per_paper=True).write([tmp_path / "out.csv"])
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))

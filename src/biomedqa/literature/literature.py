@@ -19,11 +19,11 @@ from .not_found import why_not_found
 from .query import Query
 from .questions import Question, make_question
 from .reading import TASKS, add_retracted, read_groups
-from .relevance import Match, Relevant, confidence, paper_features, pooled_features, rank, shortlist, whole
+from .relevance import Match, Relevant, confidence, firm, paper_features, pooled_features, rank, shortlist, whole
 from .results import Answer, Paper, Result
 from .search import Index
 from .terms import text_terms
-from .word_match import best_matches
+from .word_match import best_matches, paper_terms
 
 logger = logging.getLogger(__name__)
 
@@ -97,7 +97,7 @@ class Literature:
         At most `passages` sentences are read. Nothing is found if the confidence is under `threshold`.
         """
         asked, least = self._prepare(question, type, candidates, threshold, "pooled")
-        matching, matches = self.search(asked, passages, exclude)
+        matching, matches = self.search(asked, passages, exclude, needs_names=least > 0)
         # Retracted papers are read apart, so that they cannot sway the others' answers.
         groups = [[match for match in matches if match[0].paper.retracted == flag] for flag in (False, True)]
         ranked = rank(asked.as_query, groups, lambda *texts: self.model("relevance")(*texts))
@@ -127,7 +127,9 @@ class Literature:
         """One result for every paper from place `start` on, in the export's order."""
         return self._each(*self._prepare(question, type, candidates, threshold, "per_paper"), start)
 
-    def search(self, question: Question, limit: int, exclude: Collection[str] = ()) -> tuple[int, list[Match]]:
+    def search(
+        self, question: Question, limit: int, exclude: Collection[str] = (), needs_names: bool = True
+    ) -> tuple[int, list[Match]]:
         """How many papers share a term with the question, and the sentences that match it best."""
         if not isinstance(limit, int) or limit < 1:
             raise ValueError(f"The number of passages must be a whole number of at least 1, not {limit!r}.")
@@ -136,7 +138,8 @@ class Literature:
         left_out = {exclude} if isinstance(exclude, str) else set(map(str, exclude))
         papers = (paper for paper in map(self.papers.__getitem__, places) if paper.id not in left_out)
         best = islice((paper for paper in papers if _can_answer(question, paper)), 2 * limit)
-        matches = [match for paper in best for match in best_matches(query, paper, _PASSAGES_A_PAPER)]
+        named = (paper for paper in best if not (needs_names and query.is_about_another(paper_terms(paper))))
+        matches = [match for paper in named for match in best_matches(query, paper, _PASSAGES_A_PAPER)]
         return len(places), shortlist(matches, limit)
 
     def read(self, question: Question, groups: list[list[Relevant]]) -> list[list[Answer]]:
@@ -173,7 +176,8 @@ class Literature:
             groups = [whole(paper) if wanted else [] for paper, wanted in zip(papers, worth, strict=True)]
             for paper, own, group, answers in zip(papers, terms, groups, self.read(question, groups), strict=True):
                 sure = confidence("per_paper", question.type, paper_features(query, own, answers)) if answers else 0.0
-                shown = answers[: None if question.type == "list" else 1] if sure >= least else []
+                kept = firm(question.type, answers) if least else answers
+                shown = kept[: None if question.type == "list" else 1] if sure >= least else []
                 reason = "Not found in the text." if paper.abstract else "The record has no abstract."
                 yield replace(
                     empty,

@@ -16,6 +16,8 @@ Scorer = Callable[[str, Sequence[str]], Sequence[float]]
 # In log-odds. A sentence this far behind the best has almost no chance of being quoted, so no model reads it.
 _WORD_MARGIN = 3.0
 _RELEVANCE_MARGIN = 1.5
+# Set by hand. Every paper matches a general question, such as "What was the dose?", and BioASQ has none to fit on.
+_LEAST_SPAN_SCORE = 0.4
 
 
 class Relevant(NamedTuple):
@@ -53,6 +55,11 @@ def rank(question: str, groups: list[list[Match]], scorer: Scorer) -> list[list[
     return result
 
 
+def firm(kind: str, answers: list[Answer]) -> list[Answer]:
+    """One paper's answers, without the spans that the reader itself doubts."""
+    return [one for one in answers if kind not in ("factoid", "list") or one.evidence[0].score >= _LEAST_SPAN_SCORE]
+
+
 def pooled_features(relevant: list[Relevant], answers: list[Answer]) -> list[float]:
     return [relevant[0].log_odds, _strongest(answers)]
 
@@ -60,7 +67,7 @@ def pooled_features(relevant: list[Relevant], answers: list[Answer]) -> list[flo
 def paper_features(query: Query, terms: Set[str], answers: list[Answer]) -> list[float]:
     """What the paper lacks counts, and not what it matches, since "What was the dose?" has little to match."""
     missing = query.weight * [term not in terms for term in query.terms]
-    return [missing.max(initial=0) / 5, missing.sum() / 10, _strongest(answers)]
+    return [-missing.max(initial=0) / 5, -missing.sum() / 10, _strongest(answers)]
 
 
 def _strongest(answers: list[Answer]) -> float:

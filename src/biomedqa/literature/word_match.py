@@ -21,8 +21,6 @@ FEATURES = (
     "share_of_pairs",
     "heaviest_present",
 )
-# In log-odds, for a paper that lacks a name in the question: enough for "not found" however well the rest matches.
-NAME_PENALTY = 10.0
 
 
 @dataclass(frozen=True)
@@ -78,5 +76,4 @@ def best_matches(query: Query, paper: Document, limit: int) -> list[tuple[Passag
     found, features = match_features(query, paper)
     fitted = table("word_match")
     scores = features @ [fitted[name] for name in FEATURES] + fitted["bias"]
-    scores -= NAME_PENALTY * query.is_about_another(paper_terms(paper))
     return [(found[at], float(scores[at])) for at in np.argsort(-scores, kind="stable")[:limit]]
