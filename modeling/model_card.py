@@ -56,7 +56,8 @@ def render_card(model_class: type, config: Any, starter: bool = False) -> str:
         ]
     blocks += ["## Training", *_training(run, "###"), "## Limits"]
     blocks.append("\n".join(f"- {limit}" for limit in (*_LIMITS, _text(run.get("notes") or "")) if limit))
-    return _sealed("\n\n".join(block for block in blocks if block) + "\n")
+    card = "\n\n".join(block for block in blocks if block) + "\n"
+    return card if starter else _sealed(card)
 
 
 def save_card(model: Any, folder: Path) -> None:
@@ -158,7 +159,7 @@ def _scores(config: Any) -> Iterator[str]:
     # A cloze score means little without knowing whether the model saw names or identifiers.
     mode = {"Entity mode": config.entity_mode} if hasattr(config, "entity_mode") else {}
     rows = [
-        (entry["dataset"], entry["split"], *mode.values(), name, f"{value:.4f}" if isinstance(value, float) else value)
+        (entry["dataset"], entry["split"], *mode.values(), name, round(value, 4))
         for entry in run.get("scores", [])
         for name, value in entry["metrics"].items()
     ]

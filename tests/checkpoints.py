@@ -44,6 +44,12 @@ def answer_of(model):
     return answer(TASKS[model.config.task].pipeline(model, device="cpu"))
 
 
+def raw_scores(model, question):
+    """The start of each of the network's outputs. A random generator's answer falls back on a quote, and hides them."""
+    output = model(**model.processor([question]))
+    return {name: values.flatten()[:12].tolist() for name, values in output.items()}
+
+
 def close_to(value, tolerance=1e-5):
     """An answer that compares equal to any whose scores are within rounding of its own."""
     if isinstance(value, dict):

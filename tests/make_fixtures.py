@@ -7,7 +7,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from checkpoints import QUESTIONS, every_model
+from checkpoints import QUESTIONS, every_model, raw_scores
 from transformers import pipeline
 
 from biomedqa.modeling.configuration_base import FORMAT_VERSION
@@ -25,6 +25,7 @@ for kind, model in models.items():
     for path in folder.rglob("tokenizer.json"):
         path.write_text(json.dumps(json.loads(path.read_bytes()), separators=(",", ":")) + "\n")
     question = QUESTIONS[model.config.task]
-    expected = {"question": question, "answer": pipeline(model=folder, dtype="float32", device="cpu")(question)}
+    pipe = pipeline(model=folder, dtype="float32", device="cpu")
+    expected = {"question": question, "answer": pipe(question), "outputs": raw_scores(pipe.model, question)}
     (folder / "expected.json").write_text(json.dumps(expected) + "\n")
     print(folder)

@@ -46,7 +46,7 @@ def test_card_of_a_pushed_run(bert, tmp_path):
     for fact in (
         f"| Base revision | {commit} |",
         f"| train | rows.jsonl | {hashlib.sha256(data.read_bytes()).hexdigest()} |",
-        f"| Bleeding trials | dev | names | accuracy | {results['accuracy']:.4f} |",
+        f"| Bleeding trials | dev | names | accuracy | {results['accuracy']} |",
         "Invented for this test.",
         "| Casing | text is lower-cased |",
         "| head_size | 4 |",

@@ -10,11 +10,12 @@ from types import SimpleNamespace
 
 import fake_hub
 import pytest
-from checkpoints import QUESTIONS, answer, close_to, every_model, files_of, snippet
+from checkpoints import QUESTIONS, answer, close_to, every_model, files_of, raw_scores, snippet
 from huggingface_hub import ModelCard, constants
 from transformers import AutoModel, AutoProcessor, pipeline
 from transformers.dynamic_module_utils import get_imports
 
+from biomedqa.modeling.configuration_base import FORMAT_VERSION
 from biomedqa.modeling.model_card import EXAMPLES
 from biomedqa.registry import MODELS, TASKS
 
@@ -74,7 +75,7 @@ def test_folder_is_whole_with_no_pickle_and_no_local_path(saved, kind, tmp_path_
     files = files_of(saved[kind].folder)
     assert {"config.json", "model.safetensors", "processor_config.json", "tokenizer.json", "README.md"} <= set(files)
     assert {Path(name).suffix for name in files} == {".json", ".safetensors", ".py", ".md"}
-    assert json.loads(files["config.json"])["format_version"] == 1
+    assert json.loads(files["config.json"])["format_version"] == FORMAT_VERSION
     for place in (tmp_path_factory.getbasetemp(), Path(__file__).parents[1], sys.prefix):
         assert not [name for name, content in files.items() if f"{place}{os.sep}".encode() in content]
 
@@ -146,14 +147,21 @@ def test_member_of_a_loaded_ensemble_leaves_no_path_in_a_new_one(saved, tmp_path
     assert "second place" not in (tmp_path / "config.json").read_text()
 
 
-@each_class
-def test_checkpoint_of_format_1_still_gives_its_scores(kind):
+def test_every_class_has_a_fixture_of_the_current_format():
+    kinds = {path.name for path in (FIXTURES / f"format-{FORMAT_VERSION}").iterdir()}
+    assert kinds == set(MODELS), "Run python tests/make_fixtures.py"
+
+
+@pytest.mark.parametrize(
+    "folder", sorted(FIXTURES.glob("format-*/*")), ids=lambda path: f"{path.parent.name}-{path.name}"
+)
+def test_published_checkpoint_still_gives_its_scores(folder):
     """These folders stand for what users have published. Mend the code when this fails, never the fixture."""
-    folder = FIXTURES / "format-1" / kind
     expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
     pipe = pipeline(model=folder, dtype="float32", device="cpu")
-    assert type(pipe.model) is MODELS[kind]
+    assert type(pipe.model) is MODELS[folder.name]
     assert pipe(expected["question"]) == close_to(expected["answer"], 1e-4)
+    assert raw_scores(pipe.model, expected["question"]) == close_to(expected["outputs"], 1e-4)
 
 
 def test_import_loads_neither_datasets_nor_evaluate():
