@@ -45,8 +45,9 @@ def answer_of(model):
 
 
 def raw_scores(model, question):
-    """The start of each of the network's outputs. A random generator's answer falls back on a quote, and hides them."""
-    output = model(**model.processor([question]))
+    """The start of each of the network's outputs. A random generator writes nothing, so it gives its loss."""
+    generates = model.config.model_type == "answer-generator"
+    output = model(**model.processor([question | {"ideal_answer": PASSAGES[0]}], with_labels=generates))
     return {name: values.flatten()[:12].tolist() for name, values in output.items()}
 
 
