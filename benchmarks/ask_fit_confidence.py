@@ -95,7 +95,9 @@ def fit_per_paper(literature: CachedLiterature, questions: list[BioASQQuestion])
                 (answers,) = literature.read(question, [[] if query.is_about_another(terms) else whole(paper)])
                 row = paper_features(query, terms, answers) if answers else None
                 cases[name].append((question, row))
-                shown[name].append((question, row if firm(question.type, answers) else None))
+                shown[name].append(
+                    (question, row if firm(question.type, answers) and not query.lacks_subject(terms) else None)
+                )
     fit_mode("per_paper", cases, "near miss", PAPERS_REFUSED)
     report("per_paper", shown)
 

@@ -210,6 +210,22 @@ def test_cloze_takes_the_annotated_entities_but_not_those_in_the_question(models
         Literature(PAPERS, models).ask("XXXX inhibits JAK2.")
 
 
+def test_cloze_finds_a_candidate_in_the_sentence_before(models):
+    literature = Literature([Document("1", "A.", "We gave aspirin. It prevents stroke.")], models)
+    result = literature.ask("XXXX prevents stroke.", candidates=["aspirin", "heparin"], threshold=0)
+    assert (result.answer, result.answers[0].evidence[0].sentence) == ("aspirin", "We gave aspirin.")
+
+
+def test_per_paper_skips_a_paper_without_the_questions_subject():
+    papers = [
+        Document(str(at), "A.", f"Imatinib treats {kind} fibrosis.") for at, kind in enumerate(("marrow", "cystic"))
+    ]
+    assert [one.found for one in Literature(papers, SCRIPTED).ask_each("Which drug treats cystic fibrosis?")] == [
+        False,
+        True,
+    ]
+
+
 def test_a_paper_over_the_limit_is_refused_by_name():
     with pytest.raises(ValueError, match="paper 9.*1,000,000"):
         Literature([Document("9", "A.", "word " * 200_000)])

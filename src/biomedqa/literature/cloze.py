@@ -13,6 +13,7 @@ from .questions import Question
 from .reading import best_per_paper, leading, quote
 from .relevance import Relevant
 from .results import Answer
+from .search import Passage, passages
 
 
 def has_candidate(question: Question, paper: Document) -> bool:
@@ -44,6 +45,17 @@ def _entities(question: Question, group: list[Relevant]) -> list[dict[str, Any]]
     return entities[:MAX_CANDIDATES]
 
 
+def _with_lead_ins(group: list[Relevant]) -> list[Relevant]:
+    """Each passage after the sentence before it, which often names what the passage calls "it"."""
+    log_odds = dict(group)
+    ordered: list[Passage] = []
+    for passage, own in group:
+        lead_in = [one for one in passages(passage.paper) if one.end <= passage.start][-1:]
+        ordered += [*lead_in, passage]
+        log_odds = dict.fromkeys(lead_in, own - 1) | log_odds
+    return [Relevant(passage, log_odds[passage]) for passage in dict.fromkeys(ordered)]
+
+
 def _answers(output: dict[str, Any], item: dict[str, Any], group: list[Relevant]) -> list[Answer]:
     starts = [0, *accumulate(len(one.passage.text) + 1 for one in group)]
     mentions = {candidate.label: candidate.spans for candidate in read_cloze(item).candidates}
@@ -62,6 +74,7 @@ def _answers(output: dict[str, Any], item: dict[str, Any], group: list[Relevant]
 
 def read_cloze_groups(pipe: Any, question: Question, groups: list[list[Relevant]]) -> Iterator[list[Answer]]:
     """Each group's passages are read as one context, so that candidates from different papers compete."""
+    groups = list(map(_with_lead_ins, groups))
     items: list[dict[str, Any] | None] = []
     for group in groups:
         context = " ".join(one.passage.text for one in group)

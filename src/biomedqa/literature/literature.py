@@ -168,7 +168,7 @@ class Literature:
             terms = [set(text_terms(paper.text)) for paper in papers]
             # With no answers, the features are those of a certain reader: under the threshold even then, skip it.
             worth = [
-                not (least and query.is_about_another(own))
+                not (least and query.lacks_subject(own))
                 and confidence("per_paper", question.type, paper_features(query, own, [])) >= least
                 and _can_answer(question, paper)
                 for paper, own in zip(papers, terms, strict=True)

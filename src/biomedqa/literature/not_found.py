@@ -2,13 +2,10 @@
 
 from collections.abc import Set
 
-from .query import Query
+from .query import SUBJECT_WEIGHT, Query
 from .questions import Question
 from .results import Result
 from .search import Index
-
-# A question whose heaviest term weighs less than this, such as "What was the dose?", has no subject of its own.
-_SUBJECT_WEIGHT = 2.5
 
 
 def _words(question: Question, terms: Set[str]) -> list[str]:
@@ -21,7 +18,7 @@ def why_not_found(question: Question, result: Result, least: float, index: Index
     query = Query.of(question.as_query)
     if not query.terms:
         return "The question has no word to search for."
-    absent = {term for term, weight in zip(query.terms, query.weight, strict=True) if weight >= _SUBJECT_WEIGHT}
+    absent = {term for term, weight in zip(query.terms, query.weight, strict=True) if weight >= SUBJECT_WEIGHT}
     absent = {term for term in absent | query.names if term not in index}
     if unseen := _words(question, absent):
         return f"No paper mentions {' or '.join(unseen)}."
@@ -31,6 +28,6 @@ def why_not_found(question: Question, result: Result, least: float, index: Index
         reason = f"The closest passages have a confidence of {result.confidence:.2f}; {least:.2f} is needed."
     else:
         reason = f"No passage on the subject holds {'a candidate' if question.candidates else 'an answer'}."
-    if not query.names and query.weight.max() < _SUBJECT_WEIGHT:
+    if not query.names and not query.subject:
         reason += " The question names no subject: to put it to each paper, use per-paper mode (--per-paper)."
     return reason

@@ -15,6 +15,9 @@ from .fitted import table
 from .terms import question_terms
 
 ENDING = 4  # letters
+# A question whose heaviest term weighs less than this, such as "What was the dose?", has no subject of its own.
+SUBJECT_WEIGHT = 2.5
+_COMPOUND_WEIGHT = 2.0
 
 
 @cache
@@ -50,7 +53,19 @@ class Query:
             terms, need, need * rarity, frozenset(names & set(terms)), bool(re.search(r"\w(?: or |/)(?!no)", plain))
         )
 
+    @property
+    def subject(self) -> set[str]:
+        """The heaviest term, or a compound of two lighter ones. A general question has none."""
+        if self.weight.max(initial=0) >= SUBJECT_WEIGHT:
+            return {self.terms[self.weight.argmax()]}
+        pairs = np.minimum(self.weight[1:], self.weight[:-1])
+        return set(self.terms[pairs.argmax() :][:2]) if pairs.max(initial=0) >= _COMPOUND_WEIGHT else set()
+
     def is_about_another(self, paper_terms: Set[str]) -> bool:
         """Whether the paper lacks a name. This is a rule because models take a sentence on IL-6 for one on IL-8."""
         missing = self.names - paper_terms
         return bool(missing) and (missing == self.names or not self.any_name_serves)
+
+    def lacks_subject(self, paper_terms: Set[str]) -> bool:
+        """Stricter, for per-paper mode, where no cross-encoder tells marrow fibrosis from cystic fibrosis."""
+        return self.is_about_another(paper_terms) or not (self.any_name_serves or self.subject <= paper_terms)
