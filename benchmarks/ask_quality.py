@@ -102,7 +102,6 @@ def search(cache: Path) -> None:
         [bool(read[key]) and read[key][0][0].paper.id in own[key] for key in own],
     )
     show("An own abstract is read", [any(passage.paper.id in own[key] for passage, _ in read[key]) for key in own])
-    show("Answered", [literature.ask(golden[key].body, "factoid").found for key in own])
 
     def holds_answer(key: str, text: str) -> bool:
         return any(
@@ -114,6 +113,7 @@ def search(cache: Path) -> None:
         "The gold answer is in a passage that is read, where an own abstract has it",
         [any(holds_answer(key, passage.text) for passage, _ in read[key]) for key in possible],
     )
+    show("Answered", [literature.ask(golden[key].body, "factoid").found for key in own])
 
 
 def main() -> None:
