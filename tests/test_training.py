@@ -117,6 +117,7 @@ def test_flags_override_any_setting():
     assert (aoa.head_lr, aoa.config["gru_size"], aoa.train, aoa.dev, aoa.cpu) == (0.01, 7, ["a", "b"], ["c"], True)
     assert (aoa.epochs, aoa.data.holdout, recipe.data.holdout, aoa.max_examples) == (9, 0.2, 0.2, None)
     assert scibert.epochs != 9
+    assert load_recipe("mention-cpu", encoder="bert").start_from is None
 
 
 @pytest.mark.parametrize(
@@ -128,7 +129,7 @@ def test_flags_override_any_setting():
         ("--recipe aoa-cpu --epochs", "'epochs' can't be"),
         ("--recipe aoa-cpu --batch-size 0", "must be above 0"),
         ("--recipe aoa-cpu --matching piece", "must be one of mentions, pieces"),
-        ("--recipe mention-cpu --encoder bert", "not both"),
+        ("--recipe mention-cpu --encoder bert --start-from starter", "not both"),
         ("--recipe aoa-gpu", "The recipes are"),
         ("--recipe aoa-cpu --train $NOT_SET_ANYWHERE/a", "not set"),
     ],

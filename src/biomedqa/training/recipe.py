@@ -19,7 +19,13 @@ from .tasks import task_class
 
 RECIPES = Path(__file__).parent / "recipes"
 _DERIVED = ("name", "config", "data", "later_stages", "member_recipes")
-_DESCRIBES = {"train": ("data_credit", "notes"), "dev": ("data_name",)}
+# Changing a key drops what an earlier recipe said in these. A card must never credit data that was not used.
+_OUTDATES = {
+    "train": ("data_credit", "notes"),
+    "dev": ("data_name",),
+    "encoder": ("encoder_revision", "start_from"),
+    "start_from": ("encoder", "encoder_revision"),
+}
 # Fixed when the model is built, so no later stage can change them.
 _WHOLE_RUN = ("model", "encoder", "encoder_revision", "start_from", "lora_rank", "precision", "cpu", "output")
 
@@ -99,7 +105,7 @@ def parse_flags(flags: Sequence[str]) -> dict[str, Any]:
 
 def load_recipe(name: str | Path, **overrides: Any) -> Recipe:
     """A shipped recipe or a YAML file. Overrides apply to every stage, and to every member that has the setting."""
-    settings = _undescribed(_read(name), overrides)
+    settings = _still_true(_read(name), overrides)
     members = settings.pop("members", [])
     stages = settings.pop("stages", [{}])
     settings.setdefault("output", f"runs/{Path(name).stem}")
@@ -149,12 +155,11 @@ def _read(name: str | Path, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
     if not isinstance(settings, dict):
         raise ValueError(f"{path}: a recipe is a list of `setting: value` lines.")
     parent = settings.pop("extends", None)
-    return _undescribed(_read(parent, (*seen, path.resolve())) if parent else {}, settings) | settings
+    return _still_true(_read(parent, (*seen, path.resolve())) if parent else {}, settings) | settings
 
 
-def _undescribed(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Without what is said of data that `changes` replaces, so that a card never credits the wrong data."""
-    stale = [key for split, keys in _DESCRIBES.items() if split in changes for key in keys]
+def _still_true(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    stale = [key for changed, keys in _OUTDATES.items() if changed in changes for key in keys]
     return {key: value for key, value in settings.items() if key not in stale}
 
 
@@ -188,7 +193,7 @@ def _build(name: str, settings: Mapping[str, Any]) -> Recipe:
     data = task_class(settings["model"]).settings_class(**parts["data"])
     recipe = Recipe(name=name, config=parts["config"], data=data, **parts["loop"])
     if recipe.encoder and recipe.start_from:
-        raise ValueError("Give an `encoder` or a checkpoint to `start_from`, not both. Set the other to none.")
+        raise ValueError("Give an `encoder` or a checkpoint to `start_from`, not both.")
     for key in ("epochs", "patience", "batch_size", "accumulation", "max_examples"):
         if (value := getattr(recipe, key)) is not None and value <= 0:
             raise ValueError(f"Setting {key!r} must be above 0, not {value}.")
