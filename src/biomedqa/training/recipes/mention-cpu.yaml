@@ -8,5 +8,5 @@ data_credit: >-
   and from the makers of ChemDisGene, BC5CDR, BioRED, tmVar3, NCBI Disease, NLM-Gene, GNormPlus, Species-800 and
   BioCreative VI PM
 notes: >-
-  Trained on questions that passed BioMRC's frequency filter, so it has learnt to pass over a text's most frequent
-  entity. For your own questions use the starter.
+  The last stage trains on questions that passed BioMRC's frequency filter. Longer training on those teaches a reader
+  to pass over a text's most frequent entity. For your own questions use the starter.
