@@ -1,5 +1,6 @@
 """factoid-qa and list-qa: what every pipeline promises, and their own answers."""
 
+import logging
 import math
 
 import pytest
@@ -140,10 +141,12 @@ def test_an_untrained_head_never_answers(reader, bert):
 
 
 @pytest.mark.parametrize("family", tiny.FAMILIES)
-def test_a_squad_checkpoint_works_as_it_is(family, tmp_path):
+def test_a_squad_checkpoint_works_as_it_is(family, tmp_path, caplog, monkeypatch):
     folder = tiny.save_encoder(family, tmp_path, AutoModelForQuestionAnswering)
     stock = AutoModelForQuestionAnswering.from_pretrained(folder).eval()
+    monkeypatch.setattr(logging.getLogger("transformers"), "propagate", True)
     pipe = pipeline("factoid-qa", model=folder, precision="fp32")
+    assert "LOAD REPORT" not in caplog.text
     item = {"question": "which drug", "context": "imatinib blocks the kinase"}
     with torch.no_grad():
         expected = stock(**pipe.processor.tokenizer(item["question"], item["context"], return_tensors="pt"))

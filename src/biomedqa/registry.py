@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from transformers import AutoConfig, AutoModel, AutoProcessor
+from transformers import AutoConfig, AutoModel, AutoModelForQuestionAnswering, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .cpu_kernels import cpu_kernels
@@ -57,4 +57,6 @@ def register() -> None:
         AutoProcessor.register(model.config_class, model.processor_class)
     for name, task in TASKS.items():
         default = {"model": (str(task.starter), None)}
-        PIPELINE_REGISTRY.register_pipeline(name, task.pipeline, pt_model=AutoModel, default=default, type="text")
+        # Tried in order. AutoModel would load a SQuAD checkpoint without its head, and warn of that.
+        loaders = (AutoModelForQuestionAnswering,) * issubclass(task.pipeline, FactoidPipeline) + (AutoModel,)
+        PIPELINE_REGISTRY.register_pipeline(name, task.pipeline, pt_model=loaders, default=default, type="text")
