@@ -2,10 +2,9 @@ import os
 from pathlib import Path
 
 import pytest
+import tiny
 import torch
 from hypothesis import settings
-
-import tiny
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

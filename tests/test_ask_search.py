@@ -130,6 +130,13 @@ def test_question_files(tmp_path, name, content):
     assert read == [("Is it safe?", "yesno", ()), ("XXXX inhibits it.", "cloze", ("a", "b"))]
 
 
+@pytest.mark.parametrize("name", ["q.txt", "q.csv"])
+def test_rules_and_fences_are_not_questions(tmp_path, name):
+    header = "question\n" * name.endswith(".csv")
+    (tmp_path / name).write_text(f"```text\n{header}Is it safe?\n-----\nDoes it work?\n```\n")
+    assert [one.text for one in read_questions(tmp_path / name)] == ["Is it safe?", "Does it work?"]
+
+
 def test_a_one_column_csv_keeps_a_question_with_a_comma(tmp_path):
     (tmp_path / "q.csv").write_text('question\n"In mice, is it safe?"\n')
     assert [one.text for one in read_questions(tmp_path / "q.csv")] == ["In mice, is it safe?"]

@@ -14,6 +14,7 @@ from .question_type import TYPES, infer_type
 
 MAX_QUESTION_CHARACTERS = 400
 _TEXT_COLUMNS = ("question", "questions", "body")
+_RULE = re.compile(r"[-=*_~]{3,}|```\w*")  # a line between questions, or Markdown's fence around them
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ def read_questions(path: PathLike, kind: str | None = None, candidates: Sequence
     for number, item in enumerate(_rows(path), 1):
         row = {column_key(name): value for name, value in item.items()} if isinstance(item, dict) else {"body": item}
         text, own = next((row[name] for name in _TEXT_COLUMNS if name in row), None), row.get("candidates")
+        if isinstance(text, str) and _RULE.fullmatch(text):
+            continue
         own = split_candidates(own) if isinstance(own, str) else own
         try:
             question = make_question(text, row.get("type") or kind, own)
