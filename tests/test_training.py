@@ -154,6 +154,21 @@ def test_each_reader_learns_and_its_best_epoch_is_kept(flags, data, tmp_path, ca
     assert str(tmp_path.parent) not in config.to_json_string()
 
 
+def test_every_stage_trains_in_mixed_precision(flags, tmp_path, monkeypatch):
+    encode, seen = SciBertMaxReader.encode, set()
+
+    def watched(model, *args):
+        if torch.is_grad_enabled():
+            seen.add(((tmp_path / "run/checkpoints/stage-1/done.json").exists(), torch.is_autocast_enabled("cpu")))
+        return encode(model, *args)
+
+    monkeypatch.setattr(SciBertMaxReader, "encode", watched)
+    (tmp_path / "recipe.yaml").write_text("extends: scibert-max-cpu\nstages: [{}, {}]\n")
+    more = ["--precision", "bf16", "--epochs", "1", "--max-examples", "8"]
+    assert main(["train", *flags(str(tmp_path / "recipe.yaml"), tmp_path / "run", *more)]) == 0
+    assert seen == {(False, True), (True, True)}
+
+
 def test_early_stopping_and_separate_learning_rates(flags, bert, tmp_path):
     assert main(["train", *flags("aoa-cpu", tmp_path, "--epochs", "40", "--patience", "1", "--encoder-lr", "0")]) == 0
     [epochs] = history(tmp_path)
