@@ -7,7 +7,7 @@ from typing import Any
 from biomedqa.data.documents import Document
 from biomedqa.data.files import Journal, file_hash, read_json
 from biomedqa.literature import Literature
-from biomedqa.literature.cross_encoder import DEFAULT_MODEL
+from biomedqa.literature.cross_encoder import UPDATE
 from biomedqa.literature.reading import TASKS
 from biomedqa.registry import TASKS as REGISTRY
 
@@ -19,7 +19,7 @@ def _starter(role: str) -> list[Any]:
 
 
 class CachedLiterature(Literature):
-    """With the default models. A starter that has changed gets a new cache."""
+    """With the default models. One that has changed gets a new cache."""
 
     def __init__(self, papers: list[Document], folder: Path) -> None:
         super().__init__(papers)
@@ -28,7 +28,7 @@ class CachedLiterature(Literature):
 
     def _cached(self, role: str, items: list[Any], compute: Any) -> list[Any]:
         if role not in self.caches:
-            journal = Journal(self.folder / role, {"model": _starter(role) if role in TASKS else DEFAULT_MODEL})
+            journal = Journal(self.folder / role, {"model": _starter(role) if role in TASKS else file_hash(UPDATE)})
             self.caches[role] = journal, dict(iter(journal))
         journal, known = self.caches[role]
         if new := [item for item in items if json.dumps(item) not in known]:

@@ -25,7 +25,7 @@ from biomedqa.literature.relevance import confidence, firm, paper_features, pool
 from biomedqa.literature.terms import text_terms
 
 # Other papers often do answer a question, so refusing more near misses than this allows costs many right answers.
-ANSWERED = 0.83  # of questions, with their articles present
+ANSWERED = 0.8  # of questions, with their articles present
 PAPERS_REFUSED = 0.9  # of near-miss papers, in per-paper mode
 
 

@@ -16,6 +16,7 @@ from biomedqa import ListReader, MentionReader, SentenceRanker, SpanReader, YesN
 from biomedqa.cli.main import main
 from biomedqa.data.documents import Document, Mention
 from biomedqa.literature import Literature, Run
+from biomedqa.literature.cross_encoder import CrossEncoder
 from biomedqa.literature.questions import make_question
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -105,6 +106,26 @@ def test_answers_are_pooled_over_papers_and_a_retracted_one_comes_last():
     assert (result.type, result.type_inferred, result.answer) == ("factoid", True, "ruxolitinib")
     assert result.coverage.startswith("Read 5 passages from 3 of 5 papers")
     assert_exact(result, PAPERS)
+
+
+@pytest.mark.parametrize(
+    "question, given, said, expected",
+    [
+        ("What is JAK2 inhibited by?", None, "ruxolitinib", ("factoid", "ruxolitinib")),
+        ("What is JAK2 inhibited by?", None, "many things", ("summary", "JAK2 is inhibited by many things.")),
+        ("What is JAK2 inhibited by?", "summary", "ruxolitinib", ("summary", "JAK2 is inhibited by ruxolitinib.")),
+        ("Describe how JAK2 is inhibited.", None, "ruxolitinib", ("summary", "JAK2 is inhibited by ruxolitinib.")),
+    ],
+)
+def test_a_clear_short_answer_settles_only_a_doubtful_type(question, given, said, expected):
+    def quoting(items):
+        return [
+            {"evidence": [{"passage": 0, "start": 0, "end": len(one["context"][0]), "score": 0.9}]} for one in items
+        ]
+
+    papers = [Document("1", "A trial.", f"JAK2 is inhibited by {said}.")]
+    result = Literature(papers, SCRIPTED | {"summary": quoting}).ask(question, given)
+    assert (result.type, result.answer) == expected
 
 
 def test_passages_and_exclude_limit_what_is_read():
@@ -229,6 +250,12 @@ def test_per_paper_skips_a_paper_without_the_questions_subject():
 def test_a_paper_over_the_limit_is_refused_by_name():
     with pytest.raises(ValueError, match="paper 9.*1,000,000"):
         Literature([Document("9", "A.", "word " * 200_000)])
+
+
+def test_the_default_relevance_model_has_its_update():
+    sentences = ["Ruxolitinib inhibits JAK2.", "JAK2 is a kinase on chromosome 9."]
+    updated, plain = (CrossEncoder(updated=flag)(QUESTION, sentences) for flag in (True, False))
+    assert updated[0] > updated[1] and updated != pytest.approx(plain, abs=0.1)
 
 
 def test_a_bare_encoder_is_no_relevance_model(bert):

@@ -43,6 +43,16 @@ def save_adapter(model: Any, tensors: dict[str, torch.Tensor], folder: Path) -> 
     )
 
 
+def apply_update(weights: dict[str, torch.Tensor], tensors: dict[str, torch.Tensor]) -> None:
+    """Change a model's weights in place, by tensors in the layout of `save_adapter`."""
+    for key, tensor in tensors.items():
+        if key.endswith(".up"):
+            target = key.removesuffix(".up")
+            weights[target].addmm_(tensor.float(), tensors[f"{target}.down"].float())
+        elif not key.endswith(".down"):
+            weights[key].copy_(tensor)
+
+
 class AdapterLoader:
     """What `AutoModel` calls for an adapter. It returns the ordinary, merged model."""
 
@@ -68,7 +78,7 @@ class AdapterLoader:
 def _merged(name: str | os.PathLike[str], wanted: Any, hub: dict[str, Any]) -> Any:
     if not (path := cached_file(name, WEIGHTS_NAME, _raise_exceptions_for_missing_entries=False, **hub)):
         raise ValueError(f"{name} has no {WEIGHTS_NAME}. Copy the adapter's whole folder.")
-    tensors = {key: value.float() for key, value in load_file(path).items()}
+    tensors = load_file(path)
     base = wanted.provenance
     shared = {option: value for option, value in hub.items() if option not in ("revision", "subfolder")}
     # The head's first values are thrown away, so drawing them should not move the caller's random numbers.
@@ -81,12 +91,7 @@ def _merged(name: str | os.PathLike[str], wanted: Any, hub: dict[str, Any]) -> A
     targets = {key.removesuffix(".up").removesuffix(".down") for key in tensors}
     if misfits := (head - targets) | (targets - set(weights)):
         raise ValueError(f"The weights of {name} don't fit its config.json, at {min(misfits)}. Copy both files again.")
-    for key, tensor in tensors.items():
-        if key.endswith(".up"):
-            target = key.removesuffix(".up")
-            weights[target].addmm_(tensor, tensors[f"{target}.down"])
-        elif not key.endswith(".down"):
-            weights[key].copy_(tensor)
+    apply_update(weights, tensors)
     model.config.update({"trained": True, "provenance": base})
     return model
 
