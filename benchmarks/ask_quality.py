@@ -46,7 +46,7 @@ def factoids(literature: CachedLiterature, questions: list[BioASQQuestion]) -> N
 
 def answers(number: int, cache: Path) -> None:
     questions = edition(number)
-    show("Question type right, from its words alone", [infer_type(gold.body) == gold.type for gold in questions])
+    show("Question type right", [infer_type(gold.body) == gold.type for gold in questions])
     literature = CachedLiterature(among_abstracts(snippet_articles(questions)), cache)
     print(literature.summary)
     of_type = {kind: [gold for gold in questions if gold.type == kind] for kind in QUESTION_TYPES}
@@ -60,7 +60,6 @@ def answers(number: int, cache: Path) -> None:
 
     present = {gold.id: literature.ask(gold.body) for gold in questions}
     removed = {gold.id: literature.ask(gold.body, exclude=own_articles(gold)) for gold in questions}
-    show("Question type right, as ask shows it", [present[gold.id].type == gold.type for gold in questions])
     for name, group in {"all": questions, **of_type}.items():
         show(f"Answered with own articles, {name}", [present[gold.id].found for gold in group])
         show(f"Not found without them, {name}", [not removed[gold.id].found for gold in group])

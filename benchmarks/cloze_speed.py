@@ -134,8 +134,9 @@ def training(args: argparse.Namespace, rows: list[Row], folder: Path) -> None:
     paper = rate(PaperAoA(aoa).fit, cut[: args.questions])
     workers = {"workers": 4} if args.device != "cpu" else {}
     report("Training AoA, MiniLM-L6", run("aoa-cpu", cut, epochs=1, batch_size=30, **workers), paper)
-    frozen = partial(run, "scibert-max-cpu", rows[: 5 * args.questions], epochs=5, patience=5, train_layers=0)
-    report("Frozen SciBERT-Max, 5 epochs, MiniLM-L6", frozen(), frozen(cache_frozen=False))
+    for examples in (rows[: 5 * args.questions], rows[:-8]):
+        frozen = partial(run, "scibert-max-cpu", examples, epochs=5, patience=5, train_layers=0)
+        report(f"Frozen SciBERT-Max, 5 epochs of {len(examples)}, MiniLM-L6", frozen(), frozen(cache_frozen=False))
 
 
 def main() -> None:

@@ -108,26 +108,6 @@ def test_answers_are_pooled_over_papers_and_a_retracted_one_comes_last():
     assert_exact(result, PAPERS)
 
 
-@pytest.mark.parametrize(
-    "question, given, said, expected",
-    [
-        ("What is JAK2 inhibited by?", None, "ruxolitinib", ("factoid", "ruxolitinib")),
-        ("What is JAK2 inhibited by?", None, "many things", ("summary", "JAK2 is inhibited by many things.")),
-        ("What is JAK2 inhibited by?", "summary", "ruxolitinib", ("summary", "JAK2 is inhibited by ruxolitinib.")),
-        ("Describe how JAK2 is inhibited.", None, "ruxolitinib", ("summary", "JAK2 is inhibited by ruxolitinib.")),
-    ],
-)
-def test_a_clear_short_answer_settles_only_a_doubtful_type(question, given, said, expected):
-    def quoting(items):
-        return [
-            {"evidence": [{"passage": 0, "start": 0, "end": len(one["context"][0]), "score": 0.9}]} for one in items
-        ]
-
-    papers = [Document("1", "A trial.", f"JAK2 is inhibited by {said}.")]
-    result = Literature(papers, SCRIPTED | {"summary": quoting}).ask(question, given)
-    assert (result.type, result.answer) == expected
-
-
 def test_passages_and_exclude_limit_what_is_read():
     literature = Literature(PAPERS, SCRIPTED)
     assert literature.ask(QUESTION, passages=2).passages_read == 2

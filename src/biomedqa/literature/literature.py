@@ -17,7 +17,6 @@ from .cross_encoder import DEFAULT_MODEL, CrossEncoder
 from .fitted import table
 from .not_found import why_not_found
 from .query import Query
-from .question_type import could_be_factoid
 from .questions import Question, make_question
 from .reading import TASKS, add_retracted, read_groups
 from .relevance import Match, Relevant, confidence, firm, paper_features, pooled_features, rank, shortlist, whole
@@ -32,7 +31,6 @@ ROLES = (*TASKS, "relevance")
 PASSAGES = 24
 _PASSAGES_A_PAPER = 4
 _PAPERS_A_BATCH = 32
-_CLEAR_ANSWER = 0.3  # chosen on BioASQ 8B
 
 
 def _library(exports: PathLike | Iterable[PathLike] | Iterable[Document]) -> Library:
@@ -103,8 +101,7 @@ class Literature:
         # Retracted papers are read apart, so that they cannot sway the others' answers.
         groups = [[match for match in matches if match[0].paper.retracted == flag] for flag in (False, True)]
         ranked = rank(asked.as_query, groups, lambda *texts: self.model("relevance")(*texts))
-        asked, read = self._settle_type(asked, ranked)
-        readings = list(zip(ranked, read, strict=True))
+        readings = list(zip(ranked, self.read(asked, ranked), strict=True))
         sure = [confidence("pooled", asked.type, pooled_features(*one)) if one[1] else 0.0 for one in readings]
         sound, retracted = (
             answers if value >= least else [] for (_, answers), value in zip(readings, sure, strict=True)
@@ -151,15 +148,6 @@ class Literature:
         reader = read_cloze_groups if question.type == "cloze" else read_groups
         answers = reader(self.model(question.type), question, filled) if filled else iter(())
         return [next(answers) if group else [] for group in groups]
-
-    def _settle_type(self, question: Question, groups: list[list[Relevant]]) -> tuple[Question, list[list[Answer]]]:
-        """The question and its answers. A doubtful summary question is a factoid if it has a clear short answer."""
-        if question.type == "summary" and question.type_inferred and could_be_factoid(question.text):
-            factoid = replace(question, type="factoid")
-            answers = self.read(factoid, groups)
-            if answers[0] and answers[0][0].score >= _CLEAR_ANSWER:
-                return factoid, answers
-        return question, self.read(question, groups)
 
     def _prepare(self, question: Any, kind: Any, candidates: Any, threshold: Any, mode: str) -> tuple[Question, float]:
         least = table("confidence")["thresholds"][mode] if threshold is None else threshold

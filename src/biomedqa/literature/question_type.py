@@ -15,7 +15,6 @@ _OPENING = re.compile(rf"what|which|who|where|when|why|how|list|name|describe|{_
 _PHRASE_END = re.compile(
     r"(?:of|for|in|to|by|with|on|that|which|is|are|was|were|has|have|do|does|can|between|from|\w{2,}ed|\?)"
 )
-_CLOSE = 1.5  # logits; chosen on BioASQ 8B
 _FILLER = re.compile(r"(?:is|are|was|were|the|a|an)")
 
 
@@ -80,22 +79,10 @@ def features(question: str) -> list[str]:
     return sorted(set(_features(question)))
 
 
-def _scores(question: str) -> dict[str, float]:
-    """Each type's logit. The table holds hundredths."""
-    weights = table("question_types")
-    sums = np.sum([weights[name] for name in ("", *features(question)) if name in weights], axis=0)
-    return dict(zip(QUESTION_TYPES, sums / 100, strict=True))
-
-
 def infer_type(question: str) -> str:
     """One of factoid, list, yesno, summary and cloze."""
     if BLANK.search(question):
         return "cloze"
-    scores = _scores(question)
-    return max(scores, key=scores.__getitem__)
-
-
-def could_be_factoid(question: str) -> bool:
-    """Whether the words leave it open, as "What is the role of X?" does, that a short answer is wanted."""
-    scores = _scores(question)
-    return scores["factoid"] > max(scores.values()) - _CLOSE
+    weights = table("question_types")
+    scores = np.sum([weights[name] for name in ("", *features(question)) if name in weights], axis=0)
+    return QUESTION_TYPES[int(scores.argmax())]
