@@ -147,7 +147,7 @@ def _run_stage(trainer: RecipeTrainer) -> list[dict[str, float]]:
         trainer.train(resume_from_checkpoint=checkpoint)
     trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
     # Unwrapping leaves this mark, and accelerate would then run the next stage without mixed precision.
-    vars(trainer.model).pop("_is_accelerate_prepared", None)
+    trainer.model._is_accelerate_prepared = False
     if trainer.args.should_save:
         _write_json(done, {"best": Path(trainer.state.best_model_checkpoint).name, "history": trainer.dev_history()})
     return trainer.dev_history()
