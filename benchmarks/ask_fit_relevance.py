@@ -17,6 +17,7 @@ from transformers import get_linear_schedule_with_warmup
 from biomedqa.cpu_kernels import cpu_kernels, has_fast_bf16
 from biomedqa.data.answers import find_synonyms
 from biomedqa.data.bioasq import BioASQQuestion
+from biomedqa.data.overlap import drop_overlap
 from biomedqa.literature import Literature
 from biomedqa.literature.cross_encoder import UPDATE, CrossEncoder
 from biomedqa.literature.literature import PASSAGES
@@ -91,11 +92,12 @@ def fit(steps: list[list[Pair]]) -> dict[str, torch.Tensor]:
 def main() -> None:
     torch.manual_seed(0)
     rng, found = random.Random(0), []
-    held_out = {question.body.lower() for question in edition(8) + edition(9)}
+    held_out = edition(8) + edition(9)
     for numbers in CORPORA:
         questions = [question for number in numbers for question in edition(number)]
         literature = Literature(among_abstracts(snippet_articles(questions)))
-        found += [searched(literature, gold) for gold in tqdm(questions) if gold.body.lower() not in held_out]
+        kept, _ = drop_overlap(questions, held_out)
+        found += [searched(literature, gold) for gold in tqdm(kept)]
     tensors = fit(batches(found, rng))
     save_file({name.removeprefix("encoder."): one.detach().half() for name, one in tensors.items()}, UPDATE)
 
