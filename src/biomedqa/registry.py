@@ -57,6 +57,7 @@ def register() -> None:
         AutoProcessor.register(model.config_class, model.processor_class)
     for name, task in TASKS.items():
         default = {"model": (str(task.starter), None)}
+        takes_squad = issubclass(task.pipeline, FactoidPipeline)
         # Tried in order. AutoModel would load a SQuAD checkpoint without its head, and warn of that.
-        loaders = (AutoModelForQuestionAnswering,) * issubclass(task.pipeline, FactoidPipeline) + (AutoModel,)
+        loaders = (AutoModelForQuestionAnswering, AutoModel) if takes_squad else (AutoModel,)
         PIPELINE_REGISTRY.register_pipeline(name, task.pipeline, pt_model=loaders, default=default, type="text")
