@@ -36,7 +36,7 @@ class PooledAnswer:
 
     @property
     def mass(self) -> float:
-        """The answer's probabilities, summed over all passages."""
+        """The answer's probabilities, summed over all passages by their weights."""
         return sum(self.forms.values())
 
     def by_passage(self) -> dict[int, float]:
@@ -101,8 +101,10 @@ class Synonyms:
         return key
 
 
-def pool(mentions: Iterable[Mention], passages: Sequence[str], synonyms: Synonyms) -> list[PooledAnswer]:
-    """Group mentions that name the same thing, in order of first appearance."""
+def pool(
+    mentions: Iterable[Mention], passages: Sequence[str], synonyms: Synonyms, weights: Sequence[float]
+) -> list[PooledAnswer]:
+    """Group mentions that name the same thing, in order of first appearance. Each passage counts for its weight."""
     answers: dict[str, PooledAnswer] = defaultdict(PooledAnswer)
     keys: dict[str, str] = {}
     for mention in mentions:
@@ -111,5 +113,5 @@ def pool(mentions: Iterable[Mention], passages: Sequence[str], synonyms: Synonym
             keys[text] = synonyms.key(text)
         answer = answers[keys[text]]
         answer.mentions.append(mention)
-        answer.forms[text] += mention.score
+        answer.forms[text] += mention.score * weights[mention.passage]
     return list(answers.values())

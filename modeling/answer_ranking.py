@@ -27,9 +27,11 @@ class Candidates:
     synonyms: Synonyms
 
     @classmethod
-    def from_mentions(cls, question: str, passages: Sequence[str], mentions: list[Mention], limit: int) -> "Candidates":
+    def from_mentions(
+        cls, question: str, passages: Sequence[str], weights: Sequence[float], mentions: list[Mention], limit: int
+    ) -> "Candidates":
         synonyms = Synonyms(passages)
-        answers = sorted(pool(mentions, passages, synonyms), key=lambda answer: -answer.mass)
+        answers = sorted(pool(mentions, passages, synonyms, weights), key=lambda answer: -answer.mass)
         return cls(question, passages, answers[:limit], synonyms)
 
     @cached_property
@@ -45,7 +47,7 @@ class Candidates:
             texts = [answer.text for answer in self.answers]
             masses = np.array([answer.mass for answer in self.answers])
             best = np.array([max(answer.by_passage().values()) for answer in self.answers])
-            scores = masses / max(1.0, masses.sum()) if exclusive else best
+            scores = masses / max(1.0, masses.sum()) if exclusive else np.minimum(best, masses)
         return sorted(map(Ranked, scores.tolist(), texts, self.answers), key=lambda ranked: -ranked.score)
 
     def results(self, ranking: Sequence[Ranked]) -> list[dict[str, Any]]:

@@ -79,7 +79,7 @@ class ListReaderProcessor(SpanReaderProcessor):
             # Another cut of words that are already listed, such as "kinase" after "tyrosine kinase", is no new item.
             mentions = ranked.answer.mentions
             repeated = sum(m.score for m in mentions if any(overlap(m, other) for other in taken[m.passage]))
-            if repeated <= ranked.answer.mass / 2:
+            if repeated <= sum(mention.score for mention in mentions) / 2:
                 kept.append(ranked)
                 for mention in mentions:
                     taken[mention.passage].append(mention)

@@ -13,7 +13,7 @@ from .configuration_span import SpanReaderConfig
 from .plain_spacing import tokenize_plainly
 from .processing_base import ReaderProcessor
 from .span_decoding import Passage, best_mentions, start_end_probabilities
-from .validation import passages_field, text_field
+from .validation import passages_field, text_field, weights_field
 from .windows import Window, joined, pack
 
 TokenSpan = tuple[int, int]  # first and last position in a window
@@ -23,6 +23,7 @@ TokenSpan = tuple[int, int]  # first and last position in a window
 class EncodedQuestion:
     question: str
     passages: list[Passage]
+    weights: list[float]
 
     @property
     def windows(self) -> list[Window]:
@@ -34,7 +35,7 @@ class EncodedQuestion:
 
 
 class SpanReaderProcessor(ReaderProcessor):
-    """An item has a `question` and a `context`: one passage or a list of them.
+    """An item has a `question` and a `context`: one passage or a list of them. `weights` may discount passages.
 
     To train, it also has `answers`: for each right answer, a list of its mentions as `{"passage", "start", "end"}`.
     """
@@ -42,11 +43,12 @@ class SpanReaderProcessor(ReaderProcessor):
     config_class: ClassVar[Any] = SpanReaderConfig
     max_candidates: ClassVar[int] = 30
 
-    def read(self, item: Mapping[str, Any]) -> tuple[str, list[str]]:
-        return text_field(item, "question").strip(), passages_field(item)
+    def read(self, item: Mapping[str, Any]) -> tuple[str, list[str], list[float]]:
+        body, texts = text_field(item, "question").strip(), passages_field(item)
+        return body, texts, weights_field(item, len(texts))
 
-    def encode(self, question: tuple[str, list[str]]) -> EncodedQuestion:
-        body, texts = question
+    def encode(self, question: tuple[str, list[str], list[float]]) -> EncodedQuestion:
+        body, texts, weights = question
         asked, *passages = tokenize_plainly(self.windower, [body, *texts])
         return EncodedQuestion(
             body,
@@ -54,6 +56,7 @@ class SpanReaderProcessor(ReaderProcessor):
                 Passage(text, tokens, self.windower.split(asked.ids, tokens.ids))
                 for text, tokens in zip(texts, passages, strict=True)
             ],
+            weights,
         )
 
     def collate(self, encoded: Sequence[EncodedQuestion]) -> dict[str, torch.Tensor]:
@@ -96,7 +99,9 @@ class SpanReaderProcessor(ReaderProcessor):
                 probabilities.append(self.span_probabilities(passage, output, slice(at, at + size)))
                 at += size
             mentions = best_mentions(question.passages, probabilities)
-            yield Candidates.from_mentions(question.question, question.texts, mentions, self.max_candidates)
+            yield Candidates.from_mentions(
+                question.question, question.texts, question.weights, mentions, self.max_candidates
+            )
 
     def span_probabilities(self, passage: Passage, output: Any, rows: slice) -> np.ndarray:
         logits = output.span_logits[rows].detach().numpy()

@@ -1,6 +1,7 @@
 """Checks on the fields of a question, shared by every task."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 MAX_CHARACTERS = 1_000_000
@@ -28,6 +29,19 @@ def text_field(item: Mapping[str, Any], field: str) -> str:
     if field not in item:
         raise ValueError(f"{field!r} is missing.")
     return check_text(field, item[field])
+
+
+def weights_field(item: Mapping[str, Any], passages: int) -> list[float]:
+    """How much each passage counts: fully, unless the item has `weights`."""
+    weights = item.get("weights")
+    if weights is None:
+        return [1.0] * passages
+    values = weights.tolist() if hasattr(weights, "tolist") else weights
+    if not isinstance(values, list | tuple) or len(values) != passages:
+        raise ValueError(f"'weights' must be a list with one number for each of the {passages} passages.")
+    if not all(isinstance(value, Real) and 0 <= float(value) <= 1 for value in values):
+        raise ValueError("Each of 'weights' must be a number from 0 to 1.")
+    return list(map(float, values))
 
 
 def passages_field(item: Mapping[str, Any], field: str = "context") -> list[str]:

@@ -15,6 +15,7 @@ class FactoidPipeline(ReaderPipeline):
     """
 
     task_name = "factoid-qa"
+    field_names = ("question", "context", "weights")
     option_names: ClassVar[tuple[str, ...]] = ("top_k",)
     # The config of the reader that wraps a SQuAD checkpoint.
     squad_config: ClassVar[dict[str, Any]] = {"model_type": "span-reader"}

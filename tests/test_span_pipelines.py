@@ -47,6 +47,22 @@ def test_a_question_gets_the_same_answers_beside_a_long_one(reader, encoder, rer
 
 
 @READERS
+@pytest.mark.parametrize("reranker", [None, RERANKER])
+def test_a_passage_counts_for_its_weight(reader, bert, reranker):
+    pipe = pointing(reader, bert, {"imatinib": 6, "aspirin": 6}, reranker=reranker)
+    item = {"question": QUESTION, "context": ["It was imatinib.", "It was aspirin.", "It was aspirin."]}
+    assert pipe(item) == pipe(**item, weights=torch.ones(3))
+    assert names(pipe(**item, weights=[1, 0.1, 0.1]))[0] == "imatinib"
+    assert names(pipe(**item, weights=[0, 1, 1]))[0] == "aspirin"
+
+
+@pytest.mark.parametrize("weights", [[1], [1, 2], [1, math.nan], [1, "1"], "11", 1])
+def test_bad_weights_are_refused(bert, weights):
+    with pytest.raises(ValueError, match="'weights' must be"):
+        random_pipeline(SpanReader, bert)(question=QUESTION, context=["One.", "Two."], weights=weights)
+
+
+@READERS
 def test_an_answer_in_the_last_sentence_of_3000_words(reader, encoder):
     text = "the mice fell. " * 1000 + "It was imatinib."
     best = pointing(reader, encoder, {"imatinib": 6})(question=QUESTION, context=text)["answers"][0]
