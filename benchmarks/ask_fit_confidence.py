@@ -91,7 +91,7 @@ def fit_per_paper(literature: CachedLiterature, questions: list[BioASQQuestion])
         for name, is_own in (("own", True), ("near miss", False)):
             if papers := [paper for paper in found if (paper.id in own) == is_own][:20]:
                 paper = random.Random(gold.id).choice(papers)
-                terms = set(text_terms(paper.text))
+                terms = query.with_aliases(set(text_terms(paper.text)), paper)
                 (answers,) = literature.read(question, [[] if query.is_about_another(terms) else whole(paper)])
                 row = paper_features(query, terms, answers) if answers else None
                 cases[name].append((question, row))

@@ -27,7 +27,7 @@ def show(name: str, values: list) -> None:
 
 
 def texts(result: Result) -> list[str]:
-    return [answer.answer for answer in result.answers]
+    return [answer.answer for answer in result.short_answers or result.answers]
 
 
 def rank_score(answers: list[str], gold: BioASQQuestion) -> float:

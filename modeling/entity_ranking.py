@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+import torch
 from transformers import AutoModelForTokenClassification, AutoTokenizer, pipeline
 
 from .checkpoint_files import load_errors, quiet_transformers
@@ -17,7 +18,7 @@ Span = tuple[int, int]
 def _load_recogniser(name: str) -> Any:
     with load_errors(name), quiet_transformers():
         model, report = AutoModelForTokenClassification.from_pretrained(
-            name, output_loading_info=True, trust_remote_code=False
+            name, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
         )
         if report["missing_keys"]:
             raise ValueError(f"{name} has no trained token-classification head, so it can't be the recogniser.")

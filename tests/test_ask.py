@@ -5,10 +5,12 @@ import json
 import os
 import re
 import signal
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import tiny
+import torch
 from test_files import disk_with_room_for
 from transformers import AutoModelForSequenceClassification
 
@@ -64,7 +66,17 @@ def negation_reader(items):
     return outputs
 
 
-SCRIPTED = {"relevance": relevant, "factoid": drug_reader, "list": drug_reader, "yesno": negation_reader}
+def first_sentence_reader(items):
+    return [{"evidence": [{"passage": 0, "start": 0, "end": len(item["context"][0]), "score": 0.9}]} for item in items]
+
+
+SCRIPTED = {
+    "relevance": relevant,
+    "factoid": drug_reader,
+    "list": drug_reader,
+    "yesno": negation_reader,
+    "summary": first_sentence_reader,
+}
 
 
 @pytest.fixture(scope="module")
@@ -106,6 +118,37 @@ def test_answers_are_pooled_over_papers_and_a_retracted_one_comes_last():
     assert (result.type, result.type_inferred, result.answer) == ("factoid", True, "ruxolitinib")
     assert result.coverage.startswith("Read 5 passages from 3 of 5 papers")
     assert_exact(result, PAPERS)
+
+
+def test_an_inferred_summary_comes_with_short_answers():
+    literature, question = Literature(PAPERS, SCRIPTED), "Describe how JAK2 is inhibited."
+    result = literature.ask(question)
+    assert result.type == "summary" and result.answer.startswith("The drug")
+    assert result.short_answers == literature.ask(question, "factoid").answers != []
+    assert literature.ask(question, "summary") == replace(result, type_inferred=False, short_answers=[])
+    assert not literature.ask("Describe how TYK2 is inhibited.").short_answers
+
+
+def test_the_factoid_reader_is_told_how_likely_each_sentence_is_to_answer():
+    items = []
+    models = {
+        "relevance": lambda question, sentences: [9.0 if "fedratinib" in text else 3.0 for text in sentences],
+        "factoid": lambda given, **options: items.extend(given) or drug_reader(given),
+    }
+    Literature(PAPERS[1:2], models).ask(QUESTION)
+    ((first, second), (best, other)) = items[0]["context"], items[0]["weights"]
+    assert "fedratinib" in first and "ruxolitinib" in second and best == 1 > other > 0
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["List 3 drugs that inhibit JAK2.", "Which drugs regulate F-actin?", "Which drugs treat myelofibrosis (MFB)?"],
+)
+def test_per_paper_needs_no_word_that_the_question_only_seems_to_have(question):
+    paper = Document(
+        "1", "A trial.", "The drug imatinib inhibits JAK2, treats myelofibrosis and regulates the F-actin."
+    )
+    assert next(Literature([paper], SCRIPTED).ask_each(question, "list")).answer == "imatinib"
 
 
 def test_passages_and_exclude_limit_what_is_read():
@@ -236,6 +279,14 @@ def test_the_default_relevance_model_has_its_update():
     sentences = ["Ruxolitinib inhibits JAK2.", "JAK2 is a kinase on chromosome 9."]
     updated, plain = (CrossEncoder(updated=flag)(QUESTION, sentences) for flag in (True, False))
     assert updated[0] > updated[1] and updated != pytest.approx(plain, abs=0.1)
+
+
+def test_a_relevance_model_saved_in_half_precision_runs_in_full(models, tmp_path):
+    """On a CPU, half precision is many times slower."""
+    scorer = CrossEncoder(models["relevance"])
+    scorer.model.half().save_pretrained(tmp_path)
+    scorer.tokenizer.save_pretrained(tmp_path)
+    assert CrossEncoder(str(tmp_path)).model.dtype == torch.float32
 
 
 def test_a_bare_encoder_is_no_relevance_model(bert):

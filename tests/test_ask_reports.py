@@ -71,6 +71,22 @@ def test_json_lines_round_trip(tmp_path):
     assert [Result.from_dict(row) for row in rows] == [FOUND, MISSING]
 
 
+def test_every_output_has_a_summarys_short_answers(tmp_path):
+    whole = Evidence(PAPER, "It is a cytokine.", 0, 0, 17, 0.8)
+    results = [
+        Result("What is it?", "summary", True, [Answer(whole.sentence, 0.8, [whole])], short_answers=FOUND.answers)
+    ]
+    rows = csv.DictReader(written(tmp_path, "out.csv", results)[1:].splitlines())
+    assert [(row["type"], row["rank"], row["answer"]) for row in rows] == [
+        ("summary", "1", "It is a cytokine."),
+        ("short answer", "1", "TNF-α"),
+    ]
+    page = html.fromstring(written(tmp_path, "out.html", results))
+    assert page.xpath("//h3/text()") == ["Summary", "TNF-α"] and not page.xpath("//script")
+    assert "40-45" in written(tmp_path, "out.txt", results)
+    assert [Result.from_dict(json.loads(written(tmp_path, "out.jsonl", results)))] == results
+
+
 def test_an_unknown_extension_is_refused(tmp_path):
     with pytest.raises(ValueError, match=r"\.csv \(for Excel\)"):
         written(tmp_path, "out.xlsx")

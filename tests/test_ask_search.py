@@ -6,10 +6,12 @@ from hypothesis import strategies as st
 
 from biomedqa.data.bioasq import read_bioasq
 from biomedqa.data.documents import Document
+from biomedqa.literature.query import Query
 from biomedqa.literature.question_type import infer_type
 from biomedqa.literature.questions import make_question, read_questions, split_candidates
 from biomedqa.literature.search import Index, passages
 from biomedqa.literature.terms import question_terms
+from biomedqa.literature.word_match import paper_terms
 
 
 def hits(question, *texts):
@@ -54,6 +56,37 @@ def test_a_label_decides_the_order(question, best, second):
     assert hits(question, second, best) == [best, second]
 
 
+@pytest.mark.parametrize(
+    "question, terms",
+    [
+        ("List 3 statins.", ["statin"]),
+        ("Please name the 12 statins", ["pleas", "statin"]),
+        ("Does it bind F-actin?", ["bind", "f", "actin"]),
+        ("Are naive T cells X-linked?", ["naiv", "t", "cell", "x", "link"]),
+        ("vitamin D-deficient", ["vitamin", "d", "deficient", "vitamind"]),
+    ],
+)
+def test_a_count_or_a_prefix_is_no_label(question, terms):
+    assert question_terms(question) == terms
+
+
+@pytest.mark.parametrize(
+    "question, text, same",
+    [
+        ("What treats dilated cardiomyopathy (DCM)?", "We treated DCM.", True),
+        ("What treats dilated cardiomyopathy(DCM)?", "We treated dilated cardiomyopathy.", True),
+        ("What treats dilated cardiomyopathy (DCM)?", "We treated hypertrophic cardiomyopathy.", False),
+        ("What treats dilated cardiomyopathy (DCM)?", "We treated it in dichloromethane (DCM).", False),
+        ("What treats multiple sclerosis (MS)?", "We treated it before LC-MS.", False),
+        ("What does Zorvex (zorvatinib) treat?", "Zorvatinib treats it.", True),
+        ("What does the receptor (RyR2) treat?", "The receptor treats it.", False),
+    ],
+)
+def test_either_of_a_questions_two_names_serves(question, text, same):
+    query = Query.of(question)
+    assert paper_terms(query, Document("1", "", text)).issuperset(query.terms) == same
+
+
 @given(st.text(), st.text("Ab .\n\u00a0İ😀"))
 def test_passages_hold_every_word_once_at_its_offsets(title, abstract):
     paper = Document("1", title, abstract)
@@ -81,7 +114,7 @@ def test_the_type_is_inferred(question, kind):
 
 @given(st.text(min_size=1).filter(str.strip))
 def test_any_text_has_a_type_and_terms(text):
-    assert infer_type(text) in ("factoid", "list", "yesno", "summary", "cloze") and all(question_terms(text))
+    assert infer_type(text) in ("factoid", "list", "yesno", "summary", "cloze") and all(Query.of(text).terms)
 
 
 def test_type_accuracy_on_real_questions(real_data):

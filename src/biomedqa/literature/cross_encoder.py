@@ -25,7 +25,7 @@ class CrossEncoder:
         find_config(name, revision=revision)
         with quiet_transformers(), load_errors(name):
             model, report = AutoModelForSequenceClassification.from_pretrained(
-                name, revision=revision, output_loading_info=True, trust_remote_code=False
+                name, revision=revision, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
             )
             self.tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
         if report["missing_keys"] or model.config.num_labels != 1:

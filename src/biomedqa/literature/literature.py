@@ -19,7 +19,18 @@ from .not_found import why_not_found
 from .query import Query
 from .questions import Question, make_question
 from .reading import TASKS, add_retracted, read_groups
-from .relevance import Match, Relevant, confidence, firm, paper_features, pooled_features, rank, shortlist, whole
+from .relevance import (
+    Match,
+    Relevant,
+    confidence,
+    firm,
+    paper_features,
+    pooled_features,
+    rank,
+    shortlist,
+    whole,
+    worth_reading,
+)
 from .results import Answer, Paper, Result
 from .search import Index
 from .terms import text_terms
@@ -101,15 +112,16 @@ class Literature:
         # Retracted papers are read apart, so that they cannot sway the others' answers.
         groups = [[match for match in matches if match[0].paper.retracted == flag] for flag in (False, True)]
         ranked = rank(asked.as_query, groups, lambda *texts: self.model("relevance")(*texts))
-        readings = list(zip(ranked, self.read(asked, ranked), strict=True))
-        sure = [confidence("pooled", asked.type, pooled_features(*one)) if one[1] else 0.0 for one in readings]
-        sound, retracted = (
-            answers if value >= least else [] for (_, answers), value in zip(readings, sure, strict=True)
-        )
+        answers, sure = self._pooled(asked, ranked, least)
+        short: list[Answer] = []
+        # The words alone can't tell whether "What is MRSA?" wants a phrase or a paragraph, so it gets both.
+        if answers and asked.type == "summary" and asked.type_inferred:
+            short, _ = self._pooled(replace(asked, type="factoid"), ranked, least)
         result = replace(
             self._empty(asked, matching),
-            answers=add_retracted(sound, retracted),
-            confidence=max(sure),
+            answers=answers,
+            short_answers=short,
+            confidence=sure,
             passages_read=len(matches),
             papers_read=len({passage.paper.id for passage, _ in matches}),
         )
@@ -138,13 +150,13 @@ class Literature:
         left_out = {exclude} if isinstance(exclude, str) else set(map(str, exclude))
         papers = (paper for paper in map(self.papers.__getitem__, places) if paper.id not in left_out)
         best = islice((paper for paper in papers if _can_answer(question, paper)), 2 * limit)
-        named = (paper for paper in best if not (needs_names and query.is_about_another(paper_terms(paper))))
+        named = (paper for paper in best if not (needs_names and query.is_about_another(paper_terms(query, paper))))
         matches = [match for paper in named for match in best_matches(query, paper, _PASSAGES_A_PAPER)]
         return len(places), shortlist(matches, limit)
 
     def read(self, question: Question, groups: list[list[Relevant]]) -> list[list[Answer]]:
         """Each group's answers, however doubtful."""
-        filled = [group for group in groups if group]
+        filled = [worth_reading(question.type, group) for group in groups if group]
         reader = read_cloze_groups if question.type == "cloze" else read_groups
         answers = reader(self.model(question.type), question, filled) if filled else iter(())
         return [next(answers) if group else [] for group in groups]
@@ -156,6 +168,15 @@ class Literature:
         asked = question if isinstance(question, Question) else make_question(question, kind, candidates)
         return self.check(asked), least
 
+    def _pooled(self, question: Question, ranked: list[list[Relevant]], least: float) -> tuple[list[Answer], float]:
+        """The answers of the sound papers and of the retracted ones that reach `least`, and the higher confidence."""
+        readings = list(zip(ranked, self.read(question, ranked), strict=True))
+        sure = [confidence("pooled", question.type, pooled_features(*one)) if one[1] else 0.0 for one in readings]
+        sound, retracted = (
+            answers if value >= least else [] for (_, answers), value in zip(readings, sure, strict=True)
+        )
+        return add_retracted(sound, retracted), max(sure)
+
     def _empty(self, question: Question, matching: int) -> Result:
         asked = question.text, question.type, question.type_inferred
         return Result(*asked, papers_matching=matching, papers_total=len(self.papers))
@@ -165,7 +186,7 @@ class Literature:
         empty = self._empty(question, len(self.index.search(query.terms, query.need)))
         for first in range(start, len(self.papers), _PAPERS_A_BATCH):
             papers = self.papers[first : first + _PAPERS_A_BATCH]
-            terms = [set(text_terms(paper.text)) for paper in papers]
+            terms = [query.with_aliases(set(text_terms(paper.text)), paper) for paper in papers]
             # With no answers, the features are those of a certain reader: under the threshold even then, skip it.
             worth = [
                 not (least and query.lacks_subject(own))

@@ -5,12 +5,14 @@ says "JAK2", yet it is still the word that matters in a question.
 """
 
 import re
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
+from ..data.documents import Document
+from ..modeling.abbreviations import definitions
 from .fitted import table
 from .terms import question_terms
 
@@ -18,6 +20,9 @@ ENDING = 4  # letters
 # A question whose heaviest term weighs less than this, such as "What was the dose?", has no subject of its own.
 SUBJECT_WEIGHT = 2.5
 _COMPOUND_WEIGHT = 2.0
+_BRACKETED_WORD = re.compile(r"([\w-]+) \(([\w-]+)\)")
+
+Forms = tuple[frozenset[str], frozenset[str]]  # the terms of two names for one thing; an abbreviation comes second
 
 
 @cache
@@ -34,6 +39,30 @@ def _is_name(term: str, word: str) -> bool:
     return is_rare and len(term) > 2 and (term[-ENDING:] in endings or term.upper() in re.findall(r"[A-Z]+\b", word))
 
 
+def _forms(pairs: Iterable[tuple[str, str]]) -> list[Forms]:
+    found = ((frozenset(question_terms(first)), frozenset(question_terms(second))) for first, second in pairs)
+    return [forms for forms in found if all(forms)]
+
+
+@lru_cache(maxsize=1024)
+def abbreviations(paper: Document) -> list[Forms]:
+    return _forms(definitions(paper.text))
+
+
+def _aliases(question: str) -> list[Forms]:
+    """The second names that a question gives: "dilated cardiomyopathy (DCM)", "Velcade (bortezomib)"."""
+    question = re.sub(r"(?<=\w{3})\(", " (", question)
+    # Both must be rare or names, or "receptor (RyR2)" would make every receptor RyR2.
+    firsts = {pair[1]: pair[0] for pair in _BRACKETED_WORD.findall(question) if all(map(_is_particular, pair))}
+    firsts |= {short: long for long, short in definitions(question)}
+    return _forms((first, second) for second, first in firsts.items())
+
+
+def _is_particular(word: str) -> bool:
+    terms = question_terms(word)
+    return len(word) > 2 and all(_is_name(term, word) or term not in table("term_weights")["terms"] for term in terms)
+
+
 @dataclass(frozen=True)
 class Query:
     terms: list[str]
@@ -41,6 +70,7 @@ class Query:
     weight: np.ndarray  # need times rarity
     names: frozenset[str]
     any_name_serves: bool
+    aliases: list[Forms]
 
     @classmethod
     def of(cls, question: str) -> "Query":
@@ -49,9 +79,20 @@ class Query:
         # Brackets hold a second name for the same thing, which a paper need not use.
         plain = re.sub(r"\s\([^()]*\)", "", question.lower() if question.isupper() else question)
         names = {term for word in plain.split() for term in question_terms(word) if _is_name(term, word)}
-        return cls(
-            terms, need, need * rarity, frozenset(names & set(terms)), bool(re.search(r"\w(?: or |/)(?!no)", plain))
-        )
+        any_name_serves = bool(re.search(r"\w(?: or |/)(?!no)", plain))
+        return cls(terms, need, need * rarity, frozenset(names & set(terms)), any_name_serves, _aliases(question))
+
+    def with_aliases(self, terms: Set[str], paper: Document) -> Set[str]:
+        """Terms from the paper, with the question's other name for each thing that they name."""
+        for first, second in self.aliases:
+            # Two letters stand for too many things, and a paper that spells an abbreviation out says what it means.
+            if first <= terms or (
+                second <= terms
+                and len("".join(second)) > 2
+                and all(second != short for _, short in abbreviations(paper))
+            ):
+                terms = terms | first | second
+        return terms
 
     @property
     def subject(self) -> set[str]:

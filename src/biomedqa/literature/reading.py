@@ -17,8 +17,9 @@ TASKS = {
     "cloze": "cloze-qa",
 }
 RANKS = 5
-# A factoid's runner-up, or a further quotation, that scores under this share of the best is noise.
-_LEAST_SHARE = 0.05
+# Under these shares of the best score, a factoid's runner-up and a further quotation are noise.
+_RUNNER_UP_SHARE = 0.01
+_QUOTATION_SHARE = 0.05
 
 
 def quote(source: Relevant, start: int, end: int, score: float) -> Evidence:
@@ -46,14 +47,14 @@ def _span_answers(output: dict[str, Any], group: list[Relevant]) -> list[Answer]
     for found in output["answers"]:
         # The first quotation is worded as the answer is, so it always stays.
         first, *rest = _quotes(found, group)
-        others = [one for one in rest if one.paper != first.paper and one.score >= _LEAST_SHARE * first.score]
+        others = [one for one in rest if one.paper != first.paper and one.score >= _QUOTATION_SHARE * first.score]
         relevance = sigmoid(max(group[one["passage"]].log_odds for one in found["evidence"]))
         answers.append(Answer(found["answer"], found["score"] * relevance, best_per_paper([first, *others])))
     return sorted(answers, key=lambda answer: -answer.score)
 
 
 def leading(answers: list[Answer]) -> list[Answer]:
-    return [answer for answer in answers[:RANKS] if answer.score >= _LEAST_SHARE * answers[0].score]
+    return [answer for answer in answers[:RANKS] if answer.score >= _RUNNER_UP_SHARE * answers[0].score]
 
 
 def _sides(output: dict[str, Any], group: list[Relevant]) -> list[Answer]:
@@ -84,11 +85,20 @@ _DECODERS: dict[str, Callable[[dict[str, Any], list[Relevant]], list[Answer]]] =
 }
 
 
+def _weights(group: list[Relevant]) -> list[float]:
+    chances = [sigmoid(one.log_odds) for one in group]
+    return [chance / max(chances) for chance in chances]
+
+
 def read_groups(pipe: Any, question: Question, groups: list[list[Relevant]]) -> Iterator[list[Answer]]:
     """Each group's answers, from one batched call."""
     items = [{"question": question.text, "context": [one.passage.text for one in group]} for group in groups]
-    # Relevance reorders the reader's answers, so more are needed than are shown.
-    outputs = pipe(items, top_k=4 * RANKS) if question.type == "factoid" else pipe(items)
+    if question.type == "factoid":
+        weighed = [item | {"weights": _weights(group)} for item, group in zip(items, groups, strict=True)]
+        # Relevance reorders the reader's answers, so more are needed than are shown.
+        outputs = pipe(weighed, top_k=4 * RANKS)
+    else:
+        outputs = pipe(items)
     return map(_DECODERS[question.type], outputs, groups)
 
 

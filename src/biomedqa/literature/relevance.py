@@ -16,6 +16,7 @@ Scorer = Callable[[str, Sequence[str]], Sequence[float]]
 # In log-odds. A sentence this far behind the best has almost no chance of being quoted, so no model reads it.
 _WORD_MARGIN = 3.0
 _RELEVANCE_MARGIN = 1.5
+_FACTOID_MARGIN = 3.0  # its reader weighs each sentence, so a doubtful one can only help to choose among the answers
 # Set by hand. Every paper matches a general question, such as "What was the dose?", and BioASQ has none to fit on.
 _LEAST_SPAN_SCORE = 0.4
 
@@ -40,7 +41,7 @@ def shortlist(matches: list[Match], limit: int) -> list[Match]:
 
 
 def rank(question: str, groups: list[list[Match]], scorer: Scorer) -> list[list[Relevant]]:
-    """Each group's passages that are likely to answer, or nearly as likely as its best, best first."""
+    """Each group's passages, the likeliest to answer first."""
     texts = [passage.text for group in groups for passage, _ in group]
     logits = iter(scorer(question, texts) if texts else ())
     weights = table("confidence")["relevance"]
@@ -50,9 +51,14 @@ def rank(question: str, groups: list[list[Match]], scorer: Scorer) -> list[list[
             Relevant(passage, weights["words"] * words + weights["cross_encoder"] * next(logits) + weights["bias"])
             for passage, words in group
         ]
-        scored.sort(key=lambda one: -one.log_odds)
-        result.append([one for one in scored if one.log_odds >= min(0.0, scored[0].log_odds - _RELEVANCE_MARGIN)])
+        result.append(sorted(scored, key=lambda one: -one.log_odds))
     return result
+
+
+def worth_reading(kind: str, ranked: list[Relevant]) -> list[Relevant]:
+    """The passages that are likely to answer, or nearly as likely as the best."""
+    margin = _FACTOID_MARGIN if kind == "factoid" else _RELEVANCE_MARGIN
+    return [one for one in ranked if one.log_odds >= min(0.0, ranked[0].log_odds - margin)]
 
 
 def firm(kind: str, answers: list[Answer]) -> list[Answer]:

@@ -21,11 +21,11 @@ def as_text(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and (_FORMULA.match(value) or _MANGLED.fullmatch(value)) else value
 
 
-def _pooled_rows(result: Result) -> Iterator[dict[str, Any]]:
-    for rank, answer in enumerate(result.answers, 1):
-        for evidence in answer.evidence:
-            row = {"rank": rank, "answer": answer.answer, "score": f"{answer.score:.2f}", "paper": evidence.paper}
-            yield row | {"sentence": evidence.sentence, "start": evidence.start, "end": evidence.end}
+def _pooled_rows(answers: list[Answer], kind: str) -> Iterator[dict[str, Any]]:
+    for rank, answer in enumerate(answers, 1):
+        row = {"type": kind, "rank": rank, "answer": answer.answer, "score": f"{answer.score:.2f}"}
+        for quote in answer.evidence:
+            yield row | {"paper": quote.paper, "sentence": quote.sentence, "start": quote.start, "end": quote.end}
 
 
 def _paper_row(answers: list[Answer], result: Result) -> dict[str, Any]:
@@ -43,7 +43,9 @@ def _paper_row(answers: list[Answer], result: Result) -> dict[str, Any]:
 def _rows(result: Result) -> Iterable[dict[str, Any]]:
     if not result.found:
         return [{"answer": "not found"}]
-    return [_paper_row(result.answers, result)] if result.paper else _pooled_rows(result)
+    if result.paper:
+        return [_paper_row(result.answers, result)]
+    return [*_pooled_rows(result.answers, result.type), *_pooled_rows(result.short_answers, "short answer")]
 
 
 def write_csv(results: Iterable[Result], file: IO[str], source: str) -> None:
@@ -53,7 +55,7 @@ def write_csv(results: Iterable[Result], file: IO[str], source: str) -> None:
     for result in results:
         note = result.reason if result.paper else f"{result.reason} {result.coverage}".strip()
         for row in _rows(result):
-            row |= {"question": result.question, "type": result.type, "note": note}
+            row = {"question": result.question, "type": result.type, "note": note} | row
             if paper := row.pop("paper", result.paper):
                 row |= {name: getattr(paper, name) for name in ("pmid", "title", "year", "journal", "url")}
                 row |= {"paper_id": paper.id, "retracted": "RETRACTED" if paper.retracted else ""}

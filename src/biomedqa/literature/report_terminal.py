@@ -32,9 +32,9 @@ def _quote(evidence: Evidence) -> Text:
     return Text.assemble(_plain(before), _plain(answer, "bold yellow" if before or after else ""), _plain(after))
 
 
-def _add_answer(table: Table, answer: Answer, is_summary: bool) -> None:
+def _add_answer(table: Table, answer: Answer, is_summary: bool, quotes: int = _QUOTES) -> None:
     # A summary is its quotations, so it is not printed twice.
-    shown = answer.evidence if is_summary else answer.evidence[:_QUOTES]
+    shown = answer.evidence if is_summary else answer.evidence[:quotes]
     lead = [_plain("summary" if is_summary else answer.answer, "bold"), Text(f"{answer.score:.2f}")]
     for evidence in shown:
         table.add_row(*lead, _source(evidence), _quote(evidence))
@@ -54,6 +54,8 @@ def _table(section: Section) -> Table:
     for result in section.found:
         for answer in result.answers:
             _add_answer(table, answer, result.type == "summary")
+        for answer in result.short_answers:
+            _add_answer(table, answer, False, quotes=1)
     return table
 
 

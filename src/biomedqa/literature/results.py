@@ -69,6 +69,7 @@ class Result:
     papers_matching: int = 0
     papers_total: int = 0
     paper: Paper | None = None
+    short_answers: list[Answer] = field(default_factory=list)  # a factoid's answers, beside an inferred summary
 
     @property
     def found(self) -> bool:
@@ -97,5 +98,5 @@ class Result:
             return Answer(one["answer"], one["score"], evidence)
 
         fields = {name: value for name, value in saved.items() if name not in ("found", "answer")}
-        fields.update(answers=list(map(answer, saved["answers"])), paper=saved["paper"] and Paper(**saved["paper"]))
-        return cls(**fields)
+        fields |= {name: list(map(answer, saved[name])) for name in ("answers", "short_answers") if name in saved}
+        return cls(**fields | {"paper": saved["paper"] and Paper(**saved["paper"])})

@@ -24,6 +24,13 @@ _SPLIT_SYMBOL = re.compile(r"(?<=[A-Z])-(?=[A-Z]\d)")  # PD-L1
 _WORD = re.compile(r"([^\W\d_]+)(?:-?(\d[^\W_]*)((?:/\d{1,2}(?![^\W_]))*))?|\d[^\W_]*")
 # The label in "type 2", "factor VIII", "hepatitis A" or "vitamin-D".
 _LABEL = re.compile(r"[ -](?<=[^\W\d_]{2}.)(\d{1,2}|[A-Z]|[IVX]{2,4})\b(?![.,]\d|%)")
+# A letter or number that belongs to the next word: "regulate F-actin", "helper T cells", but not "vitamin D-deficient".
+_PREFIX = re.compile(
+    r" (?:[A-Z]|\d{1,2})"
+    r"(?:[-\u2010-\u2015](?:linked|(?![a-z]+(?:ed|ent|ive|ic|ing)\b)[^\W\d])|/[A-Z][a-z]| (?:cell|chromosome|package))"
+)
+# "List 3 drugs" asks for three of them. No paper need say "3", or "list 3".
+_HOW_MANY = re.compile(r"\b(?:list|name|give|mention)(?: the| at least| up to)? \d{1,2}(?= )", re.IGNORECASE)
 _SPACE_OR_DASH = re.compile("[\u00a0\u2009\u202f\u2010-\u2015]")
 _LAST_WORD = re.compile(r"[^\W\d_]+$")
 _ROMAN = {name: str(at) for at, name in enumerate("I II III IV V VI VII VIII IX".split(), 1)}  # noqa: SIM905
@@ -44,7 +51,7 @@ def _stem(word: str) -> str:
 
 
 @lru_cache(maxsize=1 << 19)
-def _chunk_terms(chunk: str, families: bool) -> tuple[str, ...]:
+def _chunk_terms(chunk: str, families: bool = True) -> tuple[str, ...]:
     if not chunk.isascii():
         chunk = unicodedata.normalize("NFKD", chunk.replace("™", "")).translate(_SPELLING)
     terms = []
@@ -75,13 +82,15 @@ def _labelled(text: str) -> list[str]:
 
 def text_terms(text: str) -> list[str]:
     """A paper's terms. JAK2 also counts as JAK, so that a question on the family finds it."""
-    chunks = text.split()
-    return [*chain.from_iterable(map(_chunk_terms, chunks, [True] * len(chunks))), *_labelled(text)]
+    # With a lone string as its key, the cache is much faster.
+    return [*chain.from_iterable(map(_chunk_terms, text.split())), *_labelled(text)]
 
 
 def question_terms(question: str) -> list[str]:
     """A question's distinct terms, in order."""
     if question.isupper() and " " in question.strip():
         question = question.lower()
-    terms = [*chain.from_iterable(_chunk_terms(chunk, False) for chunk in question.split()), *_labelled(question)]
-    return list(dict.fromkeys(terms))
+    question = _HOW_MANY.sub(" ", question)
+    words = chain.from_iterable(_chunk_terms(chunk, False) for chunk in question.split())
+    # A false label costs a paper nothing, but in a question it is a rare term that every paper lacks.
+    return list(dict.fromkeys([*words, *_labelled(_PREFIX.sub(r" ;\g<0>", question))]))

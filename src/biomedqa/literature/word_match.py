@@ -1,16 +1,16 @@
 """How well a sentence and its paper match a question's words."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from ..data.documents import Document
-from ..modeling.abbreviations import definitions
 from .fitted import table
-from .query import Query
+from .query import Query, abbreviations
 from .search import Passage, passages
-from .terms import question_terms, text_terms
+from .terms import text_terms
 
 FEATURES = (
     "share_in_sentence",
@@ -33,20 +33,19 @@ class _Sentence:
 @lru_cache(maxsize=1024)
 def _analyse(paper: Document) -> list[_Sentence]:
     # Once a paper defines "ALS", a sentence with either form has both.
-    forms = [(set(question_terms(long)), set(question_terms(short))) for long, short in definitions(paper.text)]
     sentences = []
     for passage in passages(paper):
         terms = text_terms(passage.text)
         own = set(terms)
-        others = [long | short for long, short in forms if long and short and (long <= own or short <= own)]
+        others = [long | short for long, short in abbreviations(paper) if long <= own or short <= own]
         sentences.append(
             _Sentence(passage, frozenset(own.union(*others)), frozenset(zip(terms, terms[1:], strict=False)))
         )
     return sentences
 
 
-def paper_terms(paper: Document) -> frozenset[str]:
-    return frozenset().union(*(sentence.terms for sentence in _analyse(paper)))
+def paper_terms(query: Query, paper: Document) -> Set[str]:
+    return query.with_aliases(frozenset().union(*(sentence.terms for sentence in _analyse(paper))), paper)
 
 
 def match_features(query: Query, paper: Document) -> tuple[list[Passage], np.ndarray]:
@@ -55,7 +54,8 @@ def match_features(query: Query, paper: Document) -> tuple[list[Passage], np.nda
     if not sentences:
         return [], np.zeros((0, len(FEATURES)))
     pairs = list(zip(query.terms, query.terms[1:], strict=False))
-    in_sentence = np.array([[term in sentence.terms for term in query.terms] for sentence in sentences])
+    held = [query.with_aliases(sentence.terms, paper) for sentence in sentences]
+    in_sentence = np.array([[term in terms for term in query.terms] for terms in held])
     adjacent = np.array([[pair in sentence.pairs for pair in pairs] for sentence in sentences])
     in_paper, weight = in_sentence.any(axis=0), query.weight
     pair_weight = np.minimum(weight[1:], weight[:-1])
