@@ -21,11 +21,22 @@ from biomedqa.literature.fitted import table
 from biomedqa.literature.literature import PASSAGES
 from biomedqa.literature.query import Query
 from biomedqa.literature.questions import Question, make_question
-from biomedqa.literature.relevance import confidence, firm, paper_features, pooled_features, rank, whole
+from biomedqa.literature.relevance import (
+    confidence,
+    firm,
+    least_confidence,
+    paper_features,
+    pooled_features,
+    rank,
+    sigmoid,
+    whole,
+)
 from biomedqa.literature.terms import text_terms
 
 # Other papers often do answer a question, so refusing more near misses than this allows costs many right answers.
 ANSWERED = 0.8  # of questions, with their articles present
+# In log-odds. On 6B to 8B this keeps 4% more of the factoid MRR, and answers 0.6% fewer questions at equal refusals.
+FACTOID_SLACK = 0.8
 PAPERS_REFUSED = 0.9  # of near-miss papers, in per-paper mode
 
 
@@ -33,17 +44,42 @@ Case = tuple[Question, list[float] | None]  # no features where the reader found
 Cases = dict[str, list[Case]]  # by condition
 
 
-def fit_mode(mode: str, cases: Cases, condition: str, refused: float) -> None:
-    """Fit each type's confidence, then the threshold that refuses the given share under a condition."""
+def labelled(cases: Cases) -> list[tuple[str, list[float], bool]]:
+    return [(question.type, row, name == "own") for name, group in cases.items() for question, row in group if row]
+
+
+def fit_together(cases: Cases) -> dict[str, list[float]]:
+    """The types share the weight of relevance, which one edition is too small to fit four times."""
+    one_hot = dict(zip(QUESTION_TYPES, np.eye(len(QUESTION_TYPES)), strict=True))
+    bags = [
+        (np.array([[relevance, *(support * one_hot[kind]), *one_hot[kind]]]), own)
+        for kind, (relevance, support), own in labelled(cases)
+    ]
+    shared, *rest, bias = fit_best_of_bag(bags, rising=True)
+    by_type = zip(QUESTION_TYPES, *np.reshape(rest, (2, -1)).tolist(), strict=True)
+    return {kind: [shared, slope, round(bias + offset, 3)] for kind, slope, offset in by_type}
+
+
+def fit_apart(cases: Cases) -> dict[str, list[float]]:
+    return {
+        kind: fit_best_of_bag([(np.array([row]), own) for of, row, own in labelled(cases) if of == kind], rising=True)
+        for kind in QUESTION_TYPES
+    }
+
+
+def save_mode(mode: str, weights: dict[str, list[float]], group: list[Case], refused: float, slack: float = 0) -> None:
+    """Save the weights, and the thresholds that refuse a share of the group. A factoid's is `slack` log-odds lower."""
+    save_table("confidence", table("confidence") | {mode: weights})
+    slacks = dict.fromkeys(QUESTION_TYPES, 0.0) | {"factoid": slack}
+    log_odds = logit(confidences(mode, group)) + [slacks[question.type] for question, _ in group]
+    least = np.quantile(log_odds, refused)
     fitted = table("confidence")
-    for kind in QUESTION_TYPES:
-        rows = [
-            (row, name) for name, group in cases.items() for question, row in group if row and question.type == kind
-        ]
-        fitted[mode][kind] = fit_best_of_bag([(np.array([row]), name == "own") for row, name in rows], rising=True)
+    fitted["thresholds"][mode] = {kind: round(sigmoid(least - lower), 2) for kind, lower in slacks.items()}
     save_table("confidence", fitted)
-    fitted["thresholds"][mode] = round(float(np.quantile(confidences(mode, cases[condition]), refused)), 2)
-    save_table("confidence", fitted)
+
+
+def logit(chances: np.ndarray) -> np.ndarray:
+    return np.log((chances + 1e-9) / (1 + 1e-9 - chances))
 
 
 def confidences(mode: str, group: list[Case]) -> np.ndarray:
@@ -51,9 +87,10 @@ def confidences(mode: str, group: list[Case]) -> np.ndarray:
 
 
 def report(mode: str, cases: Cases) -> None:
-    least = table("confidence")["thresholds"][mode]
+    print(mode, table("confidence")["thresholds"][mode])
     for name, group in cases.items():
-        print(f"{mode}, {name}: {np.mean(confidences(mode, group) >= least):.1%} of {len(group)} answered at {least}")
+        answered = confidences(mode, group) >= [least_confidence(mode, question.type) for question, _ in group]
+        print(f"  {name}: {answered.mean():.1%} of {len(group)} answered")
 
 
 def fit_pooled(literature: CachedLiterature, questions: list[BioASQQuestion]) -> None:
@@ -77,7 +114,7 @@ def fit_pooled(literature: CachedLiterature, questions: list[BioASQQuestion]) ->
         (relevant,) = rank(question.text, [matches], scorer)
         (answers,) = literature.read(question, [relevant])
         cases[name].append((question, pooled_features(relevant, answers) if answers else None))
-    fit_mode("pooled", cases, "own", 1 - ANSWERED)
+    save_mode("pooled", fit_together(cases), cases["own"], 1 - ANSWERED, FACTOID_SLACK)
     report("pooled", cases)
 
 
@@ -98,7 +135,7 @@ def fit_per_paper(literature: CachedLiterature, questions: list[BioASQQuestion])
                 shown[name].append(
                     (question, row if firm(question.type, answers) and not query.lacks_subject(terms) else None)
                 )
-    fit_mode("per_paper", cases, "near miss", PAPERS_REFUSED)
+    save_mode("per_paper", fit_apart(cases), cases["near miss"], PAPERS_REFUSED)
     report("per_paper", shown)
 
 

@@ -25,9 +25,9 @@ from biomedqa.literature.questions import make_question
 from biomedqa.training.parameters import add_low_rank, merge_low_rank, trainable_names
 
 CORPORA = ((1, 2, 3), (4, 5), (6, 7))  # editions that are searched together, and give each other near misses
-RANK, RATE, BATCH = 8, 1e-3, 32
-OWN, NEAR_MISSES = 3, 4  # sentences drawn for a question
-WITHOUT_ANSWER = 0.4  # the label of an own sentence that lacks the exact answer, where another holds it
+RANK, RATE, BATCH = 16, 1e-3, 32
+OWN, NEAR_MISSES = 5, 7  # sentences drawn for a question
+WITHOUT_ANSWER = 0.7  # the label of an own sentence that lacks the exact answer, where another holds it
 
 
 class Pair(NamedTuple):
@@ -55,7 +55,7 @@ def searched(literature: Literature, gold: BioASQQuestion) -> tuple[list[Pair], 
 
 
 def batches(found: list[tuple[list[Pair], list[Pair]]], rng: random.Random) -> list[list[Pair]]:
-    """One pass, in batches of like length. A second pass gains nothing on 8B."""
+    """One pass, in batches of like length."""
     pairs = []
     for hits, misses in found:
         pairs += rng.sample(hits, min(OWN, len(hits))) + rng.sample(misses, min(NEAR_MISSES, len(misses)))
@@ -76,7 +76,7 @@ def fit(steps: list[list[Pair]]) -> dict[str, torch.Tensor]:
     for batch in tqdm(steps):
         questions, sentences, words, labels = map(list, zip(*batch, strict=True))
         inputs = scorer.tokenizer(
-            questions, sentences, padding=True, pad_to_multiple_of=8, truncation=True, max_length=160
+            questions, sentences, padding=True, pad_to_multiple_of=8, truncation=True, max_length=128
         ).convert_to_tensors("pt")
         with torch.autocast("cpu", torch.bfloat16, enabled=has_fast_bf16()), cpu_kernels(scorer.model.device):
             logits = scorer.model(**inputs).logits[:, 0].float()

@@ -1,6 +1,7 @@
 """`biomedqa ask`: answer questions from a literature export."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -97,7 +98,10 @@ def run(args: argparse.Namespace) -> int:
             )
         questions = [make_question(text, args.type, candidates)]
     _check_outputs(args, exports)
+    # What is imported and indexed stays to the end, and walking it again and again takes the collector seconds.
+    gc.freeze()
     literature = Literature(exports, _models(args.model), args.device)
+    gc.freeze()
     job = Run(
         literature, questions, args.per_paper, args.threshold, PASSAGES if args.passages is None else args.passages
     )

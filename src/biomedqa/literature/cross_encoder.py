@@ -13,8 +13,8 @@ from ..modeling.checkpoint_files import find_config, load_errors, quiet_transfor
 from ..modeling.encoder_calls import padded_groups
 from ..modeling.windows import Windower, pack
 
-DEFAULT_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
-_DEFAULT_REVISION = "233902d25c440f23af6f7d6e94d2946bac0bee0a"  # the one that the update was fitted on
+DEFAULT_MODEL = "cross-encoder/ms-marco-MiniLM-L12-v2"
+_DEFAULT_REVISION = "7b0235231ca2674cb8ca8f022859a6eba2b1c968"  # the one that the update was fitted on
 # A low-rank update of the default model, for biomedical questions.
 UPDATE = Path(__file__).with_name("relevance.safetensors")
 

@@ -14,7 +14,6 @@ from ..hub.loading import load_pipeline
 from ..modeling.validation import check_text
 from .cloze import has_candidate, read_cloze_groups
 from .cross_encoder import DEFAULT_MODEL, CrossEncoder
-from .fitted import table
 from .not_found import why_not_found
 from .query import Query
 from .questions import Question, make_question
@@ -24,6 +23,7 @@ from .relevance import (
     Relevant,
     confidence,
     firm,
+    least_confidence,
     paper_features,
     pooled_features,
     rank,
@@ -116,7 +116,8 @@ class Literature:
         short: list[Answer] = []
         # The words alone can't tell whether "What is MRSA?" wants a phrase or a paragraph, so it gets both.
         if answers and asked.type == "summary" and asked.type_inferred:
-            short, _ = self._pooled(replace(asked, type="factoid"), ranked, least)
+            factoid = replace(asked, type="factoid")
+            short, _ = self._pooled(factoid, ranked, least_confidence("pooled", "factoid", threshold))
         result = replace(
             self._empty(asked, matching),
             answers=answers,
@@ -162,11 +163,8 @@ class Literature:
         return [next(answers) if group else [] for group in groups]
 
     def _prepare(self, question: Any, kind: Any, candidates: Any, threshold: Any, mode: str) -> tuple[Question, float]:
-        least = table("confidence")["thresholds"][mode] if threshold is None else threshold
-        if not isinstance(least, int | float) or not 0 <= least <= 1:
-            raise ValueError(f"The threshold must be between 0 and 1, not {threshold!r}.")
         asked = question if isinstance(question, Question) else make_question(question, kind, candidates)
-        return self.check(asked), least
+        return self.check(asked), least_confidence(mode, asked.type, threshold)
 
     def _pooled(self, question: Question, ranked: list[list[Relevant]], least: float) -> tuple[list[Answer], float]:
         """The answers of the sound papers and of the retracted ones that reach `least`, and the higher confidence."""

@@ -67,7 +67,8 @@ def firm(kind: str, answers: list[Answer]) -> list[Answer]:
 
 
 def pooled_features(relevant: list[Relevant], answers: list[Answer]) -> list[float]:
-    return [relevant[0].log_odds, _strongest(answers)]
+    """How well the best sentence fits, and how much the papers together say for the first answer."""
+    return [relevant[0].log_odds, math.log(sum(evidence.score for evidence in answers[0].evidence) + 0.01)]
 
 
 def paper_features(query: Query, terms: Set[str], answers: list[Answer]) -> list[float]:
@@ -86,3 +87,13 @@ def confidence(mode: str, kind: str, features: list[float]) -> float:
     fitted = table("confidence")[mode]
     *weights, bias = fitted.get(kind, fitted["factoid"])
     return sigmoid(sum(weight * value for weight, value in zip(weights, features, strict=True)) + bias)
+
+
+def least_confidence(mode: str, kind: str, given: float | None = None) -> float:
+    """The caller's threshold, or the fitted one for this type."""
+    if given is None:
+        fitted = table("confidence")["thresholds"][mode]
+        return fitted.get(kind, fitted["factoid"])
+    if not isinstance(given, int | float) or not 0 <= given <= 1:
+        raise ValueError(f"The threshold must be between 0 and 1, not {given!r}.")
+    return given
