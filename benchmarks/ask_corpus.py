@@ -5,6 +5,7 @@ from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
+from biomedqa.data.answers import find_synonyms
 from biomedqa.data.bioasq import BioASQQuestion, read_bioasq
 from biomedqa.data.documents import Document
 from biomedqa.data.library import read_library
@@ -18,6 +19,11 @@ def edition(number: int) -> list[BioASQQuestion]:
 
 def own_articles(question: BioASQQuestion) -> set[str]:
     return {snippet.pmid for snippet in question.snippets}
+
+
+def holds_answer(gold: BioASQQuestion, text: str) -> bool:
+    entries = gold.exact_answer if isinstance(gold.exact_answer, list) else []
+    return bool(find_synonyms([name for entry in entries for name in entry], text))
 
 
 @cache

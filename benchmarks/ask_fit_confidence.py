@@ -7,6 +7,7 @@ and of unrelated abstracts.
 """
 
 import argparse
+import math
 import random
 from collections import defaultdict
 from pathlib import Path
@@ -35,8 +36,9 @@ from biomedqa.literature.terms import text_terms
 
 # Other papers often do answer a question, so refusing more near misses than this allows costs many right answers.
 ANSWERED = 0.8  # of questions, with their articles present
-# In log-odds. On 6B to 8B this keeps 4% more of the factoid MRR, and answers 0.6% fewer questions at equal refusals.
-FACTOID_SLACK = 0.8
+# How much lower a type's pooled threshold is, in log-odds. Chosen on 6B to 8B, where at equal refusals it adds 2% to
+# the factoid MRR and answers 0.7% fewer questions in all.
+SLACK = {"factoid": 0.8, "list": 0.4}
 PAPERS_REFUSED = 0.9  # of near-miss papers, in per-paper mode
 
 
@@ -67,14 +69,16 @@ def fit_apart(cases: Cases) -> dict[str, list[float]]:
     }
 
 
-def save_mode(mode: str, weights: dict[str, list[float]], group: list[Case], refused: float, slack: float = 0) -> None:
-    """Save the weights, and the thresholds that refuse a share of the group. A factoid's is `slack` log-odds lower."""
+def save_mode(mode: str, weights: dict[str, list[float]], group: list[Case], refused: float) -> None:
+    """Save the weights, and the thresholds that refuse a share of the group."""
     save_table("confidence", table("confidence") | {mode: weights})
-    slacks = dict.fromkeys(QUESTION_TYPES, 0.0) | {"factoid": slack}
+    slacks = dict.fromkeys(QUESTION_TYPES, 0.0) | (SLACK if mode == "pooled" else {})
     log_odds = logit(confidences(mode, group)) + [slacks[question.type] for question, _ in group]
     least = np.quantile(log_odds, refused)
     fitted = table("confidence")
-    fitted["thresholds"][mode] = {kind: round(sigmoid(least - lower), 2) for kind, lower in slacks.items()}
+    fitted["thresholds"][mode] = {
+        kind: math.floor(100 * sigmoid(least - lower)) / 100 for kind, lower in slacks.items()
+    }
     save_table("confidence", fitted)
 
 
@@ -114,7 +118,7 @@ def fit_pooled(literature: CachedLiterature, questions: list[BioASQQuestion]) ->
         (relevant,) = rank(question.text, [matches], scorer)
         (answers,) = literature.read(question, [relevant])
         cases[name].append((question, pooled_features(relevant, answers) if answers else None))
-    save_mode("pooled", fit_together(cases), cases["own"], 1 - ANSWERED, FACTOID_SLACK)
+    save_mode("pooled", fit_together(cases), cases["own"], 1 - ANSWERED)
     report("pooled", cases)
 
 

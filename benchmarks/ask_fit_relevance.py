@@ -9,13 +9,12 @@ import random
 from typing import NamedTuple
 
 import torch
-from ask_corpus import among_abstracts, edition, own_articles, snippet_articles
+from ask_corpus import among_abstracts, edition, holds_answer, own_articles, snippet_articles
 from safetensors.torch import save_file
 from tqdm import tqdm
 from transformers import get_linear_schedule_with_warmup
 
 from biomedqa.cpu_kernels import cpu_kernels, has_fast_bf16
-from biomedqa.data.answers import find_synonyms
 from biomedqa.data.bioasq import BioASQQuestion
 from biomedqa.data.overlap import drop_overlap
 from biomedqa.literature import Literature
@@ -35,11 +34,6 @@ class Pair(NamedTuple):
     sentence: str
     words: float
     label: float
-
-
-def holds_answer(gold: BioASQQuestion, text: str) -> bool:
-    entries = gold.exact_answer if isinstance(gold.exact_answer, list) else []
-    return bool(find_synonyms([name for entry in entries for name in entry], text))
 
 
 def searched(literature: Literature, gold: BioASQQuestion) -> tuple[list[Pair], list[Pair]]:

@@ -6,11 +6,12 @@ python benchmarks/ask_quality.py --cache FOLDER --search          search among t
 
 import argparse
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from ask_cache import CachedLiterature
-from ask_corpus import DATA, abstracts, among_abstracts, edition, own_articles, snippet_articles
+from ask_corpus import DATA, abstracts, among_abstracts, edition, holds_answer, own_articles, snippet_articles
 
 from biomedqa.data.bioasq import QUESTION_TYPES, BioASQQuestion
 from biomedqa.data.documents import Document
@@ -42,6 +43,8 @@ def factoids(literature: CachedLiterature, questions: list[BioASQQuestion]) -> N
         "type given, threshold 0": lambda gold: literature.ask(gold.body, "factoid", threshold=0),
     }.items():
         show(f"Factoid MRR through ask, {name}", [rank_score(texts(ask(gold)), gold) for gold in questions])
+    without = [texts(replace(literature.ask(gold.body), short_answers=[])) for gold in questions]
+    show("Factoid MRR through ask, without a summary's short answers", list(map(rank_score, without, questions)))
 
 
 def answers(number: int, cache: Path) -> None:
@@ -103,15 +106,12 @@ def search(cache: Path) -> None:
     )
     show("An own abstract is read", [any(passage.paper.id in own[key] for passage, _ in read[key]) for key in own])
 
-    def holds_answer(key: str, text: str) -> bool:
-        return any(
-            name.strip() and name.lower() in text.lower() for names in golden[key].exact_answer for name in names
-        )
-
-    possible = [key for key in own if any(paper in own[key] and holds_answer(key, text) for text, paper in ids.items())]
+    possible = [
+        key for key in own if any(paper in own[key] and holds_answer(golden[key], text) for text, paper in ids.items())
+    ]
     show(
         "The gold answer is in a passage that is read, where an own abstract has it",
-        [any(holds_answer(key, passage.text) for passage, _ in read[key]) for key in possible],
+        [any(holds_answer(golden[key], passage.text) for passage, _ in read[key]) for key in possible],
     )
     show("Answered", [literature.ask(golden[key].body, "factoid").found for key in own])
 

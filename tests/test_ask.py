@@ -151,6 +151,17 @@ def test_per_paper_needs_no_word_that_the_question_only_seems_to_have(question):
     assert next(Literature([paper], SCRIPTED).ask_each(question, "list")).answer == "imatinib"
 
 
+def test_an_abbreviation_that_one_paper_defines_finds_the_others():
+    papers = [
+        Document("1", "Glioblastoma (GBM) is a tumour.", ""),
+        Document("2", "A trial.", "The drug zorvatinib treats GBM."),
+        Document("3", "The glomerular basement membrane (GBM).", "The drug imatinib treats GBM disease."),
+    ]
+    question = "Which drug treats glioblastoma?"
+    assert by_paper(Literature(papers, SCRIPTED).ask(question)) == [("zorvatinib", ["2"])]
+    assert not Literature(papers[1:], SCRIPTED).ask(question).found
+
+
 def test_passages_and_exclude_limit_what_is_read():
     literature = Literature(PAPERS, SCRIPTED)
     assert literature.ask(QUESTION, passages=2).passages_read == 2

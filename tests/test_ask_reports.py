@@ -87,6 +87,13 @@ def test_every_output_has_a_summarys_short_answers(tmp_path):
     assert [Result.from_dict(json.loads(written(tmp_path, "out.jsonl", results)))] == results
 
 
+@pytest.mark.parametrize("name, listed", [("a.txt", False), ("a.html", False), ("a.csv", True), ("a.jsonl", True)])
+def test_only_data_files_list_a_distant_runner_up(tmp_path, name, listed):
+    distant = Answer("Distant", 0.02, FOUND.answers[0].evidence)
+    results = [Result("Which?", "factoid", True, [*FOUND.answers, distant])]
+    assert ("Distant" in written(tmp_path, name, results)) == listed
+
+
 def test_an_unknown_extension_is_refused(tmp_path):
     with pytest.raises(ValueError, match=r"\.csv \(for Excel\)"):
         written(tmp_path, "out.xlsx")

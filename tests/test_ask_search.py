@@ -78,6 +78,8 @@ def test_a_count_or_a_prefix_is_no_label(question, terms):
         ("What treats dilated cardiomyopathy (DCM)?", "We treated hypertrophic cardiomyopathy.", False),
         ("What treats dilated cardiomyopathy (DCM)?", "We treated it in dichloromethane (DCM).", False),
         ("What treats multiple sclerosis (MS)?", "We treated it before LC-MS.", False),
+        ("What treats catalase (CAT)?", "We treated cats.", False),
+        ("What does aspirin or warfarin treat?", "Warfarin treats it.", True),
         ("What does Zorvex (zorvatinib) treat?", "Zorvatinib treats it.", True),
         ("What does the receptor (RyR2) treat?", "The receptor treats it.", False),
     ],

@@ -150,7 +150,8 @@ class Literature:
         places = self.index.search(query.terms, query.need)
         left_out = {exclude} if isinstance(exclude, str) else set(map(str, exclude))
         papers = (paper for paper in map(self.papers.__getitem__, places) if paper.id not in left_out)
-        best = islice((paper for paper in papers if _can_answer(question, paper)), 2 * limit)
+        best = list(islice((paper for paper in papers if _can_answer(question, paper)), 2 * limit))
+        query = query.knowing(best)
         named = (paper for paper in best if not (needs_names and query.is_about_another(paper_terms(query, paper))))
         matches = [match for paper in named for match in best_matches(query, paper, _PASSAGES_A_PAPER)]
         return len(places), shortlist(matches, limit)

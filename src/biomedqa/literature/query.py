@@ -6,7 +6,7 @@ says "JAK2", yet it is still the word that matters in a question.
 
 import re
 from collections.abc import Iterable, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 import numpy as np
@@ -14,13 +14,14 @@ import numpy as np
 from ..data.documents import Document
 from ..modeling.abbreviations import definitions
 from .fitted import table
-from .terms import question_terms
+from .terms import question_terms, text_terms
 
 ENDING = 4  # letters
 # A question whose heaviest term weighs less than this, such as "What was the dose?", has no subject of its own.
 SUBJECT_WEIGHT = 2.5
 _COMPOUND_WEIGHT = 2.0
 _BRACKETED_WORD = re.compile(r"([\w-]+) \(([\w-]+)\)")
+_CHOICE = re.compile(r"([\w-]+) or (?=([\w-]+))")
 
 Forms = tuple[frozenset[str], frozenset[str]]  # the terms of two names for one thing; an abbreviation comes second
 
@@ -49,13 +50,25 @@ def abbreviations(paper: Document) -> list[Forms]:
     return _forms(definitions(paper.text))
 
 
+def _may_mean_another(short: frozenset[str], paper: Document) -> bool:
+    """Whether it has two letters, or the paper spells it out for itself, or has it as a plain word: a cat is no CAT."""
+    defined = any(short == own for _, own in abbreviations(paper))
+    return len("".join(short)) < 3 or defined or short <= _short_words(paper)
+
+
+@lru_cache(maxsize=1024)
+def _short_words(paper: Document) -> frozenset[str]:
+    return frozenset(text_terms(" ".join(re.findall(r"\b[A-Za-z][a-z]{2,5}\b", paper.text))))
+
+
 def _aliases(question: str) -> list[Forms]:
-    """The second names that a question gives: "dilated cardiomyopathy (DCM)", "Velcade (bortezomib)"."""
+    """The second names that a question gives: "dilated cardiomyopathy (DCM)", "Velcade (bortezomib)", "A or B"."""
     question = re.sub(r"(?<=\w{3})\(", " (", question)
     # Both must be rare or names, or "receptor (RyR2)" would make every receptor RyR2.
     firsts = {pair[1]: pair[0] for pair in _BRACKETED_WORD.findall(question) if all(map(_is_particular, pair))}
     firsts |= {short: long for long, short in definitions(question)}
-    return _forms((first, second) for second, first in firsts.items())
+    choices = [pair for pair in _CHOICE.findall(question) if all(map(_is_particular, pair))]
+    return _forms([*((first, second) for second, first in firsts.items()), *choices])
 
 
 def _is_particular(word: str) -> bool:
@@ -82,15 +95,15 @@ class Query:
         any_name_serves = bool(re.search(r"\w(?: or |/)(?!no)", plain))
         return cls(terms, need, need * rarity, frozenset(names & set(terms)), any_name_serves, _aliases(question))
 
+    def knowing(self, papers: Iterable[Document]) -> "Query":
+        """With the abbreviations that the papers define for the question's phrases."""
+        defined = (forms for paper in papers for forms in abbreviations(paper) if forms[0].issubset(self.terms))
+        return replace(self, aliases=list(dict.fromkeys([*self.aliases, *defined])))
+
     def with_aliases(self, terms: Set[str], paper: Document) -> Set[str]:
         """Terms from the paper, with the question's other name for each thing that they name."""
         for first, second in self.aliases:
-            # Two letters stand for too many things, and a paper that spells an abbreviation out says what it means.
-            if first <= terms or (
-                second <= terms
-                and len("".join(second)) > 2
-                and all(second != short for _, short in abbreviations(paper))
-            ):
+            if first <= terms or (second <= terms and not _may_mean_another(second, paper)):
                 terms = terms | first | second
         return terms
 

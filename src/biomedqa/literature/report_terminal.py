@@ -32,9 +32,9 @@ def _quote(evidence: Evidence) -> Text:
     return Text.assemble(_plain(before), _plain(answer, "bold yellow" if before or after else ""), _plain(after))
 
 
-def _add_answer(table: Table, answer: Answer, is_summary: bool, quotes: int = _QUOTES) -> None:
+def _add_answer(table: Table, answer: Answer, is_summary: bool) -> None:
     # A summary is its quotations, so it is not printed twice.
-    shown = answer.evidence if is_summary else answer.evidence[:quotes]
+    shown = answer.evidence if is_summary else answer.evidence[:_QUOTES]
     lead = [_plain("summary" if is_summary else answer.answer, "bold"), Text(f"{answer.score:.2f}")]
     for evidence in shown:
         table.add_row(*lead, _source(evidence), _quote(evidence))
@@ -52,10 +52,10 @@ def _table(section: Section) -> Table:
     table.add_column("PMID", max_width=20, min_width=9, overflow="fold")
     table.add_column("Sentence", overflow="fold")
     for result in section.found:
-        for answer in result.answers:
+        for answer in result.main_answers:
             _add_answer(table, answer, result.type == "summary")
-        for answer in result.short_answers:
-            _add_answer(table, answer, False, quotes=1)
+        for answer in result.short_answers[:1]:
+            _add_answer(table, answer, is_summary=False)
     return table
 
 

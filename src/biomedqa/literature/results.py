@@ -6,6 +6,8 @@ from typing import Any
 from ..data.documents import Document
 from ..data.library import count
 
+_MAIN_SHARE = 0.05  # of the best score
+
 
 @dataclass(frozen=True)
 class Paper:
@@ -80,6 +82,12 @@ class Result:
         """The best answer, or for a list question all of them; None if nothing was found."""
         shown = self.answers if self.type == "list" else self.answers[:1]
         return "; ".join(answer.answer for answer in shown) or None
+
+    @property
+    def main_answers(self) -> list[Answer]:
+        """Without the distant runners-up, which are mostly other cuts of the same words."""
+        share = _MAIN_SHARE if self.type in ("factoid", "cloze") else 0
+        return [answer for answer in self.answers if answer.score >= share * self.answers[0].score]
 
     @property
     def coverage(self) -> str:
