@@ -6,7 +6,6 @@ The export is in PubMed format. It repeats the real abstracts under new PMIDs, a
 hold a digit, so that the vocabulary grows with the export. Download the models first, by running `ask` once.
 """
 
-import json
 import os
 import re
 import subprocess
@@ -45,22 +44,17 @@ def measure(export: Path, questions: Path) -> dict[str, float]:
         str(export),
         "--format=jsonl",
     ]
-    times, types = [time.perf_counter()], []
+    times = [time.perf_counter()]
     process = subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"PYTHONUNBUFFERED": "1"})
-    for line in process.stdout or ():
-        times.append(time.perf_counter())
-        types.append(json.loads(line)["type"])
+    times += [time.perf_counter() for _ in process.stdout or ()]
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"biomedqa ask failed with status {status}")
-    waits = np.diff(times)
-    loads = [at for at in range(1, len(types)) if types[at] not in types[:at]]
-    later = np.delete(waits, [0, *loads])
+    first, *later = np.diff(times)
     return {
-        "first answer (s)": waits[0],
+        "first answer (s)": first,
         "later answers, median (s)": np.median(later),
-        "later answers, slowest (s)": later.max(),
-        "first of another type, which loads its model, slowest (s)": waits[loads].max(),
+        "later answers, slowest (s)": max(later),
         "peak memory (GB)": usage.ru_maxrss * 1024 / 1e9,
     }
 

@@ -305,6 +305,13 @@ def test_a_bare_encoder_is_no_relevance_model(bert):
         Literature(PAPERS, {"relevance": bert}).ask(QUESTION)
 
 
+def test_a_run_finds_a_missing_model_before_its_first_answer(tmp_path):
+    literature = Literature(PAPERS, SCRIPTED | {"list": str(tmp_path / "missing")})
+    run = Run(literature, [make_question(QUESTION), make_question(QUESTION, "list")])
+    with pytest.raises((ValueError, OSError), match="missing"):
+        next(iter(run.results()))
+
+
 class TestResume:
     papers = [Document(str(at), f"Paper {at}.", f"The drug x{at}ib inhibits JAK2.") for at in range(1, 41)]
     questions = [make_question(QUESTION), make_question("Which drugs inhibit JAK2?")]

@@ -114,8 +114,7 @@ class Literature:
         ranked = rank(asked.as_query, groups, lambda *texts: self.model("relevance")(*texts))
         answers, sure = self._pooled(asked, ranked, least)
         short: list[Answer] = []
-        # The words alone can't tell whether "What is MRSA?" wants a phrase or a paragraph, so it gets both.
-        if answers and asked.type == "summary" and asked.type_inferred:
+        if answers and asked.gets_short_answers:
             factoid = replace(asked, type="factoid")
             short, _ = self._pooled(factoid, ranked, least_confidence("pooled", "factoid", threshold))
         result = replace(

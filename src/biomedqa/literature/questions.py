@@ -25,6 +25,11 @@ class Question:
     candidates: tuple[str, ...] = ()
 
     @property
+    def gets_short_answers(self) -> bool:
+        """The words alone can't tell whether "What is MRSA?" wants a phrase or a paragraph, so it gets both."""
+        return self.type == "summary" and self.type_inferred
+
+    @property
     def as_query(self) -> str:
         """The text for search, with a question word in place of a cloze blank."""
         return " ".join(BLANK.sub(" what ", self.text).split()) if self.type == "cloze" else self.text

@@ -31,7 +31,17 @@ class Run:
         for question in self.questions:
             self.literature.check(question)
 
+    def _load_models(self) -> None:
+        """All at the start, so that a model which can't be loaded stops a long run at once, and not part way."""
+        roles = {question.type for question in self.questions}
+        if not self.per_paper:
+            roles |= {"relevance", *("factoid" for question in self.questions if question.gets_short_answers)}
+        for role in sorted(roles):
+            self.literature.model(role)
+
     def _results(self, skip: int) -> Iterator[Result]:
+        if len(self.questions) > 1:
+            self._load_models()
         if not self.per_paper:
             for question in self.questions[skip:]:
                 yield self.literature.ask(question, threshold=self.threshold, passages=self.passages)
