@@ -222,6 +222,8 @@ def test_the_default_models_on_the_examples():
     literature = Literature(EXPORT)
     result = literature.ask("What is the most common mutation in polycythaemia vera?")
     assert (result.answer, result.answers[0].papers[0].pmid) == ("JAK2 V617F", "99000004")
+    events = [one.answer for one in literature.ask_each("What was the most common adverse event?") if one.found]
+    assert events == ["anaemia", "Diarrhoea", "Nausea", "Dyspepsia", "thrombocytopenia"]
     assert not literature.ask("What is the half-life of ruxolitinib?").found
     fins = Literature(
         [Document("1", "Fin regrowth.", "Retinoic acid targets the blastema of the zebrafish fin.")], literature.models

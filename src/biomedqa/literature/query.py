@@ -122,4 +122,7 @@ class Query:
 
     def lacks_subject(self, paper_terms: Set[str]) -> bool:
         """Stricter, for per-paper mode, where no cross-encoder tells marrow fibrosis from cystic fibrosis."""
+        # Light words add up: "the most common adverse event" is not in a paper that has none of them.
+        if self.weight.sum() >= SUBJECT_WEIGHT and paper_terms.isdisjoint(self.terms):
+            return True
         return self.is_about_another(paper_terms) or not (self.any_name_serves or self.subject <= paper_terms)
