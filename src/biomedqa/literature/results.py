@@ -107,4 +107,5 @@ class Result:
 
         fields = {name: value for name, value in saved.items() if name not in ("found", "answer")}
         fields |= {name: list(map(answer, saved[name])) for name in ("answers", "short_answers") if name in saved}
-        return cls(**fields | {"paper": saved["paper"] and Paper(**saved["paper"])})
+        fields["paper"] = saved["paper"] and Paper(**saved["paper"])
+        return cls(**fields)
