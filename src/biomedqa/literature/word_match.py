@@ -33,11 +33,12 @@ class _Sentence:
 @lru_cache(maxsize=1024)
 def _analyse(paper: Document) -> list[_Sentence]:
     # Once a paper defines "ALS", a sentence with either form has both.
+    forms = abbreviations(paper)
     sentences = []
     for passage in passages(paper):
         terms = text_terms(passage.text)
         own = set(terms)
-        others = [long | short for long, short in abbreviations(paper) if long <= own or short <= own]
+        others = [long | short for long, short in forms if long <= own or short <= own]
         sentences.append(
             _Sentence(passage, frozenset(own.union(*others)), frozenset(zip(terms, terms[1:], strict=False)))
         )
