@@ -31,29 +31,34 @@ class Run:
         for question in self.questions:
             self.literature.check(question)
 
-    def _load_models(self) -> None:
+    @property
+    def _results_a_question(self) -> int:
+        return len(self.literature.papers) if self.per_paper else 1
+
+    def _load_models(self, questions: Sequence[Question]) -> None:
         """All at the start, so that a model which can't be loaded stops a long run at once, and not part way."""
-        roles = {question.type for question in self.questions}
-        if not self.per_paper:
-            roles |= {"relevance", *("factoid" for question in self.questions if question.gets_short_answers)}
+        roles = {question.type for question in questions}
+        if questions and not self.per_paper:
+            roles |= {"relevance", *("factoid" for question in questions if question.gets_short_answers)}
         for role in sorted(roles):
             self.literature.model(role)
 
     def _results(self, skip: int) -> Iterator[Result]:
+        finished, start = divmod(skip, self._results_a_question)
+        remaining = self.questions[finished:]
         if len(self.questions) > 1:
-            self._load_models()
+            self._load_models(remaining)
         if not self.per_paper:
-            for question in self.questions[skip:]:
+            for question in remaining:
                 yield self.literature.ask(question, threshold=self.threshold, passages=self.passages)
             return
-        finished, start = divmod(skip, len(self.literature.papers))
-        for question in self.questions[finished:]:
+        for question in remaining:
             yield from self.literature.ask_each(question, threshold=self.threshold, start=start)
             start = 0
 
     def results(self, skip: int = 0, progress: bool = True) -> Iterable[Result]:
         """The results after the first `skip`: one a question, or one a question and paper."""
-        total = len(self.questions) * (len(self.literature.papers) if self.per_paper else 1)
+        total = len(self.questions) * self._results_a_question
         unit = "paper" if self.per_paper else "question"
         hidden = None if progress and total > 1 else True  # None: shown on a terminal only
         return tqdm(self._results(skip), total=total, initial=skip, unit=unit, disable=hidden, leave=False)
