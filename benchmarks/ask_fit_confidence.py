@@ -16,6 +16,7 @@ import numpy as np
 from ask_cache import CachedLiterature
 from ask_corpus import abstracts, among_abstracts, edition, own_articles, snippet_articles
 from ask_fitting import fit_best_of_bag, save_table
+from scipy.special import logit
 
 from biomedqa.data.bioasq import QUESTION_TYPES, BioASQQuestion
 from biomedqa.literature.fitted import table
@@ -80,10 +81,6 @@ def save_mode(mode: str, weights: dict[str, list[float]], group: list[Case], ref
         kind: math.floor(100 * sigmoid(least - lower)) / 100 for kind, lower in slacks.items()
     }
     save_table("confidence", fitted)
-
-
-def logit(chances: np.ndarray) -> np.ndarray:
-    return np.log((chances + 1e-9) / (1 + 1e-9 - chances))
 
 
 def confidences(mode: str, group: list[Case]) -> np.ndarray:
