@@ -14,13 +14,13 @@ from safetensors.torch import save_file
 from tqdm import tqdm
 from transformers import get_linear_schedule_with_warmup
 
-from biomedqa.cpu_kernels import cpu_kernels, has_fast_bf16
 from biomedqa.data.bioasq import BioASQQuestion
 from biomedqa.data.overlap import drop_overlap
 from biomedqa.literature import Literature
 from biomedqa.literature.cross_encoder import UPDATE, CrossEncoder
 from biomedqa.literature.literature import PASSAGES
 from biomedqa.literature.questions import make_question
+from biomedqa.runtime.cpu_kernels import cpu_kernels, has_fast_bf16
 from biomedqa.training.parameters import add_low_rank, merge_low_rank, trainable_names
 
 CORPORA = ((1, 2, 3), (4, 5), (6, 7))  # editions that are searched together, and give each other near misses

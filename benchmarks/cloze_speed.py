@@ -22,10 +22,10 @@ import torch
 from cloze_paper_way import PaperAoA, Row, paper_scibert_max
 
 from biomedqa import AoAReaderForCloze, SciBertMaxReader
-from biomedqa.cpu_kernels import cpu_kernels, has_fast_bf16
 from biomedqa.data.cloze_files import read_cloze_rows
 from biomedqa.hub.loading import load_pipeline
 from biomedqa.pipelines.pipeline_cloze import ClozePipeline
+from biomedqa.runtime.cpu_kernels import cpu_kernels, has_fast_bf16
 from biomedqa.training.recipe import load_recipe
 from biomedqa.training.run import train
 

@@ -15,7 +15,7 @@ from ask_corpus import abstracts, edition
 from transformers import pipeline
 
 from biomedqa.hub.loading import load_pipeline
-from biomedqa.modeling.processing_yesno import as_statement
+from biomedqa.modeling.yesno import as_statement
 
 
 def seconds(work: Callable[[], Any]) -> float:

@@ -1,14 +1,149 @@
-"""Scores for a question's pooled answers: the reader's own, or those of a fitted linear re-ranker."""
+"""What the re-ranker knows about each way of writing a pooled answer. None of it is particular to a topic."""
 
-from collections.abc import Mapping, Sequence
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .answer_features import FEATURES, Forms, describe
-from .answer_pooling import Mention, PooledAnswer, Synonyms, pool
+from .answer_pooling import Mention, PooledAnswer, Synonyms, pool, spelling_key
+
+FEATURES = (
+    "bias",
+    "total_mass",
+    "form_mass",
+    "answer_mass",
+    "best_passage",
+    "behind_best",
+    "mentions",
+    "long_form",
+    "short_form",
+    "brackets",
+    "words",
+    "coordinated",
+    "clause",
+    "asked_share",
+    "asked_whole",
+    "asked_head",
+    "clean_left",
+    "clean_right",
+    "cut_compound",
+    "same_left",
+    "same_right",
+    "enumerated",
+)
+_FUNCTION_WORDS = frozenset(
+    """
+    a an the and or but of in on at to by for from with as into than that which who is are was were be been has have
+    had can may also including such its their this these both between via
+    """.split()  # noqa: SIM905
+)
+_WORD = re.compile(r"\w+")
+_NEXT = re.compile(r"\s*(\w+|\S|)")
+_PREVIOUS = re.compile(r"(\w+|\S|)\s*$")
+_LIST_MARKS = frozenset({",", ";", "and", "or"})
+_FLOOR = 1e-4  # smaller probabilities are mostly rounding
+_SAMPLE = 30  # the neighbours of this many mentions are enough
+
+
+@dataclass(frozen=True)
+class Forms:
+    """One question's candidates. `owners` [forms] indexes its answers, and `features` is [forms, FEATURES]."""
+
+    texts: list[str]
+    owners: np.ndarray
+    features: np.ndarray
+
+
+def describe(question: str, passages: Sequence[str], answers: Sequence[PooledAnswer], synonyms: Synonyms) -> Forms:
+    text = "\n".join(" ".join(passage.split()) for passage in passages).lower()
+    asked = set(_stems(question))
+    best = max((answer.mass for answer in answers), default=0.0)
+    # Not the number of passages: those that don't bear on the question must not lower its answers' scores.
+    total = math.log1p(sum(answer.mass for answer in answers))
+    texts, owners, rows = [], [], []
+    for index, answer in enumerate(answers):
+        shared = {
+            "bias": 1.0,
+            "total_mass": total,
+            "answer_mass": _log(answer.mass),
+            "best_passage": max(answer.by_passage().values()),
+            "behind_best": (answer.mass + _FLOOR) / (best + _FLOOR),
+            "asked_whole": any(set(_stems(form)) <= asked for form in answer.forms),
+        }
+        for form, mass in _without_case(answer.forms).items():
+            plain = " ".join(form.split())
+            row = shared | {"form_mass": _log(mass)} | _wording(plain, asked, synonyms) | _neighbours(plain, text)
+            texts.append(form)
+            owners.append(index)
+            rows.append([row[name] for name in FEATURES])
+    return Forms(texts, np.array(owners, dtype=np.int64), np.array(rows, dtype=np.float64).reshape(-1, len(FEATURES)))
+
+
+def _log(mass: float) -> float:
+    return math.log(mass + _FLOOR)
+
+
+def _stems(text: str) -> list[str]:
+    return [word.removesuffix("s") for word in _WORD.findall(text.lower())]
+
+
+def _without_case(forms: dict[str, float]) -> dict[str, float]:
+    """Forms that differ only in letter case or spacing, joined under the likeliest of them."""
+    spellings: dict[str, str] = {}
+    masses: dict[str, float] = defaultdict(float)
+    for form in sorted(forms, key=lambda form: -forms[form]):
+        masses[spellings.setdefault(" ".join(form.lower().split()), form)] += forms[form]
+    return masses
+
+
+def _wording(form: str, asked: set[str], synonyms: Synonyms) -> dict[str, float]:
+    words, stems, key = form.lower().split(), _stems(form) or [""], spelling_key(form)
+    return {
+        "long_form": key in synonyms.long_forms,
+        "short_form": key in synonyms.meanings,
+        "brackets": " (" in form,
+        "words": math.log(len(words)),
+        "coordinated": ", " in form or "; " in form or "and" in words or "or" in words,
+        "clause": not _FUNCTION_WORDS.isdisjoint(set(words) - {"and", "or", "of"}),
+        "asked_share": sum(stem in asked for stem in stems) / len(stems),
+        "asked_head": len(stems) > 1 and stems[-1] in asked,
+    }
+
+
+def _neighbours(form: str, text: str) -> dict[str, float]:
+    """Whether the form is a whole phrase wherever the passages use it, or a piece of a longer one."""
+    form = form.lower()
+    before, after, glued = [], [], 0
+    for start in islice(_whole_words(form, text), _SAMPLE):
+        end = start + len(form)
+        before.append(_PREVIOUS.search(text, max(0, start - 30), start).group(1))  # type: ignore[union-attr]
+        after.append(_NEXT.match(text, end).group(1))  # type: ignore[union-attr]
+        glued += text[start - 1 : start] == "-" or text[end : end + 1] == "-"
+    count = max(1, len(before))
+    row = {
+        "mentions": math.log(count),
+        "cut_compound": glued / count,
+        "enumerated": sum(a in _LIST_MARKS or b in _LIST_MARKS for a, b in zip(before, after, strict=True)) / count,
+    }
+    for side, neighbours in (("left", before), ("right", after)):
+        content = [word for word in neighbours if word.isalnum() and word not in _FUNCTION_WORDS]
+        row[f"clean_{side}"] = 1 - len(content) / count
+        row[f"same_{side}"] = (max(map(content.count, content), default=1) - 1) / count
+    return row
+
+
+def _whole_words(form: str, text: str) -> Iterator[int]:
+    start = text.find(form)
+    while start >= 0:
+        if not text[start - 1 : start].isalnum() and not text[start + len(form) : start + len(form) + 1].isalnum():
+            yield start
+        start = text.find(form, start + 1)
 
 
 class Ranked(NamedTuple):

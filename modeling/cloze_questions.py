@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .cloze_mentions import MentionFinder, Span, other_names, units
-from .validation import check_size, check_text, text_field
+from .fields import check_size, check_text, text_field
 
 MAX_CANDIDATES = 1_000
 MAX_NAME_CHARACTERS = 1_000

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
-from .exact_answers import ExactAnswer
+from .fields import ExactAnswer
 from .syntax_check import Edit, apply_edits, exact_spans, keeps_exact_answer, touches
 
 TIMEOUT = 30

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable
 
 from .answer_boundaries import unmatched_brackets
-from .exact_answers import ExactAnswer, mentions_of, verdict_of
-from .passage_sentences import words
-from .sentences import sentence_spans
+from .fields import ExactAnswer, mentions_of, verdict_of
+from .sentences import sentence_spans, words
 
 Edit = tuple[int, int, str]  # start, end and what to put there
 

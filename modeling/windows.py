@@ -5,6 +5,7 @@ A batch is packed, not padded: `input_ids` and `token_type_ids` are [tokens], th
 """
 
 import copy
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -138,3 +139,24 @@ def owned_positions(windows: Sequence[Window]) -> np.ndarray:
             for start, window in zip(window_starts(windows), windows, strict=False)
         ]
     )
+
+
+_SPACES = re.compile(r"\s+")
+
+
+def tokenize_plainly(windower: Windower, texts: Sequence[str]) -> list[Tokens]:
+    """Offsets index the texts as they were given."""
+    plain = [" ".join(text.split()) for text in texts]
+    return [
+        tokens if clean == text else Tokens(tokens.ids, _original_offsets(text, tokens.offsets))
+        for text, clean, tokens in zip(texts, plain, windower.tokenize(plain), strict=True)
+    ]
+
+
+def _original_offsets(text: str, offsets: np.ndarray) -> np.ndarray:
+    kept = np.ones(len(text) + 1, dtype=bool)
+    for gap in _SPACES.finditer(text):
+        kept[gap.start() + (gap.start() > 0) : gap.end()] = False
+    places = np.flatnonzero(kept)
+    starts = places[offsets[:, 0]]
+    return np.stack([starts, np.where(offsets[:, 1] > offsets[:, 0], places[offsets[:, 1] - 1] + 1, starts)], axis=1)

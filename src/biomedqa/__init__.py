@@ -2,15 +2,15 @@
 
 from . import registry
 from .hub import adapters
-from .modeling.modeling_aoa import AoAReaderForCloze
-from .modeling.modeling_ensemble import WeightedEnsemble
-from .modeling.modeling_generator import AnswerGenerator
-from .modeling.modeling_list import ListReader
-from .modeling.modeling_mention import MentionReader
-from .modeling.modeling_ranker import SentenceRanker
-from .modeling.modeling_scibert_max import SciBertMaxReader
-from .modeling.modeling_span import SpanReader
-from .modeling.modeling_yesno import YesNoClassifier
+from .modeling.aoa import AoAReaderForCloze
+from .modeling.ensemble import WeightedEnsemble
+from .modeling.generator import AnswerGenerator
+from .modeling.mention import MentionReader
+from .modeling.ranker import SentenceRanker
+from .modeling.scibert_max import SciBertMaxReader
+from .modeling.span import SpanReader
+from .modeling.span_list import ListReader
+from .modeling.yesno import YesNoClassifier
 
 __all__ = [
     "AnswerGenerator",

@@ -7,23 +7,23 @@ from typing import Any
 from transformers import AutoConfig, AutoModel, AutoModelForQuestionAnswering, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from .cpu_kernels import cpu_kernels
-from .modeling.modeling_aoa import AoAReaderForCloze
-from .modeling.modeling_base import ReaderModel
-from .modeling.modeling_ensemble import WeightedEnsemble
-from .modeling.modeling_generator import AnswerGenerator
-from .modeling.modeling_list import ListReader
-from .modeling.modeling_mention import MentionReader
-from .modeling.modeling_ranker import SentenceRanker
-from .modeling.modeling_scibert_max import SciBertMaxReader
-from .modeling.modeling_span import SpanReader
-from .modeling.modeling_yesno import YesNoClassifier
+from .modeling.aoa import AoAReaderForCloze
+from .modeling.base import ReaderModel
+from .modeling.ensemble import WeightedEnsemble
+from .modeling.generator import AnswerGenerator
+from .modeling.mention import MentionReader
+from .modeling.ranker import SentenceRanker
+from .modeling.scibert_max import SciBertMaxReader
+from .modeling.span import SpanReader
+from .modeling.span_list import ListReader
+from .modeling.yesno import YesNoClassifier
 from .pipelines.pipeline_base import ReaderPipeline
 from .pipelines.pipeline_cloze import ClozePipeline
 from .pipelines.pipeline_factoid import FactoidPipeline
 from .pipelines.pipeline_ideal import IdealAnswerPipeline
 from .pipelines.pipeline_list import ListPipeline
 from .pipelines.pipeline_yesno import YesNoPipeline
+from .runtime.cpu_kernels import cpu_kernels
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ def holds_bioasq(paths: Sequence[str], args: argparse.Namespace) -> bool:
 
 
 def pipeline_options(args: argparse.Namespace) -> dict[str, Any]:
-    from ..inference.sharding import join_launch
+    from ..runtime.sharding import join_launch
 
     given = {name: getattr(args, name) for name in ("precision", *_BIOASQ_ONLY)} | {"device": join_launch(args.device)}
     return {name: value for name, value in given.items() if value}

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..inference.sharding import is_main_process
+    from ..runtime.sharding import is_main_process
 
     printed = _bioasq(args) if holds_bioasq(args.gold, args) else _cloze(args)
     if is_main_process():
@@ -38,7 +38,7 @@ def _cloze(args: argparse.Namespace) -> str:
     from ..data.outputs import check_output
     from ..inference.cloze_evaluation import mark_model, mark_predictions, read_gold
     from ..inference.cloze_summary import flat_figures, summary
-    from ..inference.sharding import is_main_process
+    from ..runtime.sharding import is_main_process
 
     if args.report:
         check_output(args.report, [*args.gold, *args.predictions])

@@ -9,8 +9,8 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoConfig, AutoModel, PreTrainedConfig
 from transformers.utils import cached_file
 
+from ..modeling.base import check_format
 from ..modeling.checkpoint_files import FailedLoad, hub_options, load_errors
-from ..modeling.configuration_base import check_format
 from ..modeling.model_card import render_card
 from ..registry import MODELS, TASKS
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from transformers import CONFIG_MAPPING, pipeline
 
+from ..modeling.base import check_format
 from ..modeling.checkpoint_files import hub_options, load_errors, quiet_transformers, read_config
-from ..modeling.configuration_base import check_format
 from ..registry import MODELS, TASKS
 from .adapters import AdapterConfig
 

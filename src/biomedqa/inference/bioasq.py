@@ -18,9 +18,9 @@ from ..data.files import Journal, PathLike, atomic_write, open_text, suffix
 from ..data.outputs import check_output
 from ..data.squad import items_of, read_questions
 from ..metrics.bioasq import score_bioasq
+from ..runtime.sharding import answer_sharded, from_main_process, is_main_process
 from . import submission
 from .bioasq_models import TASK_OF_TYPE, BioASQModels
-from .sharding import answer_sharded, from_main_process, is_main_process
 from .text_table import text_table
 
 logger = logging.getLogger(__name__)

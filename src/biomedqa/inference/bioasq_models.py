@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ..hub.fingerprint import model_fingerprint
 from ..hub.loading import checkpoint_task, load_pipeline, locate
 from ..modeling.checkpoint_files import read_config
-from .fingerprint import model_fingerprint
 
 TASK_OF_TYPE = {"factoid": "factoid-qa", "list": "list-qa", "yesno": "yesno-qa"}
 _TASKS = (*TASK_OF_TYPE.values(), "ideal-answer")

@@ -13,9 +13,9 @@ from tqdm import tqdm
 from ..data.cloze_files import Row, local_path, read_cloze_rows
 from ..data.files import Journal, PathLike, atomic_write, file_hash
 from ..data.outputs import check_output
+from ..hub.fingerprint import model_fingerprint
 from ..hub.loading import load_pipeline
-from .fingerprint import model_fingerprint
-from .sharding import answer_sharded, from_main_process, is_main_process
+from ..runtime.sharding import answer_sharded, from_main_process, is_main_process
 
 logger = logging.getLogger(__name__)
 

@@ -7,11 +7,11 @@ import torch
 from safetensors.torch import load_file
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from ..cpu_kernels import cpu_kernels
 from ..hub.adapters import apply_update
 from ..modeling.checkpoint_files import find_config, load_errors, quiet_transformers
-from ..modeling.encoder_calls import padded_groups
+from ..modeling.encoders import padded_groups
 from ..modeling.windows import Windower, pack
+from ..runtime.cpu_kernels import cpu_kernels
 
 DEFAULT_MODEL = "cross-encoder/ms-marco-MiniLM-L12-v2"
 _DEFAULT_REVISION = "7b0235231ca2674cb8ca8f022859a6eba2b1c968"  # the one that the update was fitted on

@@ -11,7 +11,7 @@ from ..data.documents import Document
 from ..data.files import PathLike
 from ..data.library import Library, merge_documents, read_library
 from ..hub.loading import load_pipeline
-from ..modeling.validation import check_text
+from ..modeling.fields import check_text
 from .cloze import has_candidate, read_cloze_groups
 from .cross_encoder import DEFAULT_MODEL, CrossEncoder
 from .not_found import why_not_found

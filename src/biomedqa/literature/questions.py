@@ -9,7 +9,7 @@ from ..data.files import PathLike, open_text, suffix
 from ..data.json_stream import stream_values
 from ..data.tables import column_key, find_header, read_rows
 from ..modeling.cloze_questions import BLANK, MAX_CANDIDATES
-from ..modeling.validation import check_text
+from ..modeling.fields import check_text
 from .question_type import TYPES, infer_type
 
 MAX_QUESTION_CHARACTERS = 400

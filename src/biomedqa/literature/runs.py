@@ -10,7 +10,7 @@ from typing import Any
 from tqdm import tqdm
 
 from ..data.files import Journal, PathLike
-from ..inference.fingerprint import model_fingerprint
+from ..hub.fingerprint import model_fingerprint
 from .literature import PASSAGES, Literature
 from .questions import Question
 from .reports import write_report, writer_for

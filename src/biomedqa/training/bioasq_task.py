@@ -11,7 +11,7 @@ from ..data.bioasq import BioASQQuestion
 from ..data.corrections import apply_corrections, read_corrections
 from ..data.overlap import drop_overlap
 from ..data.squad import read_questions
-from ..inference.sharding import answer_sharded
+from ..runtime.sharding import answer_sharded
 from .recipe import data_files
 from .task import TrainingTask
 

@@ -11,9 +11,9 @@ import torch
 from accelerate.utils import send_to_device
 from datasets import Dataset
 
-from ..cpu_kernels import cpu_kernels
-from ..modeling.processing_cloze import candidate_mask
+from ..modeling.cloze import candidate_mask
 from ..modeling.windows import joined
+from ..runtime.cpu_kernels import cpu_kernels
 
 _BATCH = 32
 

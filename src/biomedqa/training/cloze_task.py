@@ -16,9 +16,9 @@ from datasets import Dataset
 
 from ..data.cloze_building import Filters, Form, Source
 from ..data.cloze_dataset import load_cloze
-from ..inference.sharding import answer_sharded
 from ..metrics.calibration import fit_temperature
 from ..modeling.cloze_questions import gold_answer
+from ..runtime.sharding import answer_sharded
 from .cloze_cache import cache_rows, collate_cached
 from .precision import half_precision
 from .recipe import data_files

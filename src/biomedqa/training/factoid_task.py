@@ -10,9 +10,9 @@ from typing import Any, ClassVar
 
 from ..data.bioasq import BioASQQuestion
 from ..data.span_examples import locate_answers, near_misses, sample_passages
-from ..inference.sharding import answer_sharded
 from ..metrics.bioasq import score_bioasq
 from ..modeling.answer_ranking import Candidates
+from ..runtime.sharding import answer_sharded
 from .bioasq_task import BioASQSettings, BioASQTask
 from .reranker import Labelled, fit_reranker, right_forms
 

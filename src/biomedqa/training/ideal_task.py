@@ -11,7 +11,7 @@ from ..data.bioasq import BioASQQuestion
 from ..data.span_examples import SpanExample, near_misses
 from ..metrics.bioasq import score_bioasq
 from ..metrics.rouge import rouge2
-from ..modeling.configuration_generator import AnswerGeneratorConfig
+from ..modeling.generator import AnswerGeneratorConfig
 from .bioasq_task import BioASQSettings, BioASQTask
 
 logger = logging.getLogger(__name__)

@@ -2,7 +2,7 @@
 
 import torch
 
-from ..cpu_kernels import has_fast_bf16
+from ..runtime.cpu_kernels import has_fast_bf16
 from .recipe import Recipe
 
 

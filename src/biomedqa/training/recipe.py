@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from ..data.cloze_files import local_path
 from ..data.files import open_text
-from ..modeling.configuration_base import unknown_setting
+from ..modeling.base import unknown_setting
 from ..registry import MODELS
 from .tasks import task_class
 

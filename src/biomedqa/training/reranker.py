@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.optimize import minimize
 
-from ..modeling.answer_features import FEATURES, Forms
+from ..modeling.answer_ranking import FEATURES, Forms
 
 # A question's forms, and its gold answer as lists of synonyms.
 Labelled = tuple[Forms, Sequence[Sequence[str]]]

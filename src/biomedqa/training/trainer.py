@@ -15,9 +15,9 @@ from torch.utils.data import Subset
 from transformers import EarlyStoppingCallback, TrainerCallback, TrainingArguments
 from transformers.trainer_pt_utils import LengthGroupedSampler
 
-from ..cpu_kernels import cpu_kernels
 from ..hub.trainer import ReaderTrainer
 from ..registry import TASKS
+from ..runtime.cpu_kernels import cpu_kernels
 from .parameters import body
 from .precision import half_precision, uses_gpu
 from .recipe import Recipe

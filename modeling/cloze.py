@@ -1,0 +1,204 @@
+"""What the cloze networks share: their output and their loss."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import nn
+from transformers.utils import ModelOutput
+
+from .base import ReaderConfig, ReaderProcessor
+from .cloze_mentions import Span, units
+from .cloze_questions import Candidate, ClozeQuestion, gold_answer, read_cloze
+from .windows import Tokens, Window, joined, pack, window_starts
+
+
+class ClozeConfig(ReaderConfig):
+    task = "cloze-qa"
+    choices: ClassVar[dict[str, tuple[Any, ...]]] = {"entity_mode": ("names", "identifiers")}
+
+    # What the encoder reads for an entity: its first name, or `@entityN`.
+    entity_mode: str = "names"
+    lowercase_names: bool = False
+    # Divides the logits. Fitted on dev at the end of training.
+    temperature: float = 1.0
+
+
+@dataclass(frozen=True)
+class ClozeTokens:
+    """A question as the encoder reads it. Mentions go candidate by candidate, each one's in text order."""
+
+    text: str
+    context: Tokens
+    question_ids: np.ndarray
+    blank: int  # among the question's tokens
+    mentions: np.ndarray  # [mentions, 2], half-open ranges of context tokens
+    mention_candidate: np.ndarray  # [mentions]
+    question_mentions: list[tuple[int, int, int]]  # candidate, and a range of question tokens
+
+
+@dataclass(frozen=True)
+class EncodedCloze:
+    question: ClozeQuestion
+    windows: list[Window]
+    mention_candidate: np.ndarray
+    # The model's own inputs. `ClozeProcessor.index_kinds` says which of them are indices, and into what.
+    arrays: dict[str, Any] = field(default_factory=dict)
+
+
+def _rewrite(text: str, edits: Sequence[tuple[Span, str | None]]) -> tuple[str, np.ndarray]:
+    """Replace spans that don't overlap, or keep those given None. Returns the new text, and each span in it."""
+    pieces, spans, read, written = [], np.zeros((len(edits), 2), dtype=np.int64), 0, 0
+    for index in sorted(range(len(edits)), key=lambda index: edits[index][0]):
+        (start, end), new = edits[index]
+        pieces += [text[read:start], text[start:end] if new is None else new]
+        written += start - read + len(pieces[-1])
+        spans[index], read = (written - len(pieces[-1]), written), end
+    return "".join(pieces) + text[read:], spans
+
+
+class ClozeProcessor(ReaderProcessor):
+    # For each input that holds indices, what they count: "tokens", "windows", "slots", or rows of another input.
+    index_kinds: dict[str, str] = {}
+
+    def read(self, item: Mapping[str, Any]) -> ClozeQuestion:
+        return read_cloze(item)
+
+    def _entity_text(self, question: ClozeQuestion, index: int) -> str | None:
+        names = question.candidates[index].names
+        if self.config.entity_mode == "identifiers":
+            return None if question.has_identifiers else f"@entity{index}"
+        if not (question.has_identifiers and names):
+            return None
+        return names[0].lower() if self.config.lowercase_names else names[0]
+
+    def tokenize(self, question: ClozeQuestion) -> ClozeTokens:
+        if self.tokenizer.mask_token_id is None:
+            raise ValueError("This encoder's tokenizer has no mask token to stand for the blank.")
+        candidates = question.candidates
+        written = [self._entity_text(question, index) for index in range(len(candidates))]
+        text, spans = _rewrite(
+            question.context, [(span, new) for one, new in zip(candidates, written, strict=True) for span in one.spans]
+        )
+        named = [(index, span) for index, one in enumerate(candidates) for span in one.question_spans]
+        asked, asked_spans = _rewrite(
+            question.question, [(question.blank, ""), *((span, written[index]) for index, span in named)]
+        )
+        cut = int(asked_spans[0, 0])
+        context, left, right = self.windower.tokenize([text, asked[:cut].rstrip(), asked[cut:]])
+        if not len(context):
+            raise ValueError("'context' holds nothing that this model can read.")
+        first, last = context.covering(spans[:, 0], spans[:, 1])
+        # A tokenizer may drop every character of a mention; it then gets the token beside it.
+        first = np.minimum(first, len(context) - 1)
+        question_mentions = []
+        for (index, _), (start, end) in zip(named, asked_spans[1:], strict=True):
+            tokens = (
+                left.covering(start, end)
+                if start < cut
+                else np.add(right.covering(start - cut, end - cut), len(left) + 1)
+            )
+            question_mentions.append((index, int(tokens[0]), int(tokens[1])))
+        return ClozeTokens(
+            text,
+            context,
+            np.concatenate([left.ids, [self.tokenizer.mask_token_id], right.ids]),
+            len(left),
+            np.stack([first, np.maximum(last, first + 1)], axis=1),
+            np.repeat(np.arange(len(candidates)), [len(one.spans) for one in candidates]),
+            question_mentions,
+        )
+
+    def collate(self, encoded: Sequence[EncodedCloze]) -> dict[str, Any]:
+        """Candidate c of question q has slot q * width + c in `candidate_mask` [questions, width]."""
+        mask = candidate_mask([len(one.question.candidates) for one in encoded])
+        sizes = {
+            "tokens": [window_starts(one.windows)[-1] for one in encoded],
+            "windows": [len(one.windows) for one in encoded],
+            "slots": [mask.shape[1]] * len(encoded),
+            "mentions": [len(one.mention_candidate) for one in encoded],
+        }
+        arrays = [one.arrays | {"mention_slot": one.mention_candidate} for one in encoded]
+        batch = pack([window for one in encoded for window in one.windows]) | {"candidate_mask": mask}
+        for name in arrays[0]:
+            parts = [one[name] for one in arrays]
+            if kind := (self.index_kinds | {"mention_slot": "slots"}).get(name):
+                shifts = np.cumsum([0, *(sizes.get(kind) or [len(one[kind]) for one in arrays])])
+                parts = [part + shift for part, shift in zip(parts, shifts, strict=False)]
+            batch[name] = joined(parts)
+        return batch
+
+    def labels(self, encoded: Sequence[EncodedCloze], items: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
+        indices = [one.question.index_of(gold_answer(item)) for one, item in zip(encoded, items, strict=True)]
+        if None in indices:
+            raise ValueError("'answer' never occurs in the context, so there is nothing to learn from.")
+        return {"labels": torch.tensor(indices)}
+
+    def decode(self, encoded: Sequence[EncodedCloze], output: Any, **options: Any) -> list[dict[str, Any]]:
+        scores = (output.logits.double() / self.config.temperature).softmax(-1).tolist()
+        mention_scores = iter(output.mention_scores.tolist())
+        answers = []
+        for one, row in zip(encoded, scores, strict=True):
+            ranking: list[dict[str, Any]] = []
+            for candidate, score in zip(one.question.candidates, row, strict=False):
+                start, end = _evidence(one.question, candidate, [next(mention_scores) for _ in candidate.spans])
+                ranking.append({"answer": candidate.label, "score": score, "start": start, "end": end})
+                if one.question.has_identifiers and candidate.names:
+                    ranking[-1]["name"] = candidate.names[0]
+            ranking.sort(key=lambda entry: -entry["score"])
+            note = "never occurs in the context"
+            ranking += [
+                {"answer": label, "score": 0.0, "start": None, "end": None, "note": note}
+                for label in one.question.absent
+            ]
+            answers.append(ranking[0] | {"ranking": ranking})
+        return answers
+
+
+def _evidence(question: ClozeQuestion, candidate: Candidate, scores: list[float]) -> Span:
+    """The best-scored of the mentions that are spelt most like the answer."""
+
+    def merit(span: Span, score: float) -> tuple[bool, bool, float]:
+        text = question.context[span[0] : span[1]]
+        exact = text == candidate.label
+        return exact, exact or units(text.casefold()) == units(candidate.label.casefold()), score
+
+    return max(zip(candidate.spans, scores, strict=True), key=lambda pair: merit(*pair))[0]
+
+
+def candidate_mask(counts: Sequence[int]) -> torch.Tensor:
+    return torch.arange(max(counts)) < torch.tensor(counts)[:, None]
+
+
+def mention_tokens(mentions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every token of every mention, and the mention that it belongs to."""
+    lengths = mentions[:, 1] - mentions[:, 0]
+    owner = np.repeat(np.arange(len(mentions)), lengths)
+    return np.arange(len(owner)) + (mentions[:, 1] - lengths.cumsum())[owner], owner
+
+
+def blank_positions(windows: Sequence[Window], blank: int, positions: np.ndarray) -> np.ndarray:
+    """For each packed position, that of the blank in the same window."""
+    starts = window_starts(windows)
+    blanks = starts[:-1] + [window.question_at + blank for window in windows]
+    return blanks[np.searchsorted(starts, positions, side="right") - 1]
+
+
+@dataclass
+class ClozeOutput(ModelOutput):
+    loss: torch.Tensor | None = None
+    # [questions, candidates]: log-probabilities, with -inf in unused slots.
+    logits: torch.Tensor | None = None
+    # [mentions]: picks the mention that is shown as evidence.
+    mention_scores: torch.Tensor | None = None
+
+
+def cloze_output(
+    scores: torch.Tensor, candidate_mask: torch.Tensor, mention_scores: torch.Tensor | None, labels: torch.Tensor | None
+) -> ClozeOutput:
+    """Normalise one log-space score a slot over each question's candidates."""
+    logits = scores.float().view_as(candidate_mask).masked_fill(~candidate_mask, -torch.inf).log_softmax(-1)
+    loss = None if labels is None else nn.functional.nll_loss(logits, labels)
+    return ClozeOutput(loss=loss, logits=logits, mention_scores=mention_scores)

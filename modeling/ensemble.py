@@ -1,0 +1,148 @@
+"""The weighted ensemble (Lu et al. 2022, Eq. 16), with one MLP shared by any number of candidates."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import torch
+from torch import nn
+from transformers import ProcessorMixin
+
+from .aoa import AoAReaderConfig, AoAReaderForCloze, AoAReaderProcessor
+from .base import ReaderConfig, ReaderModel
+from .cloze import ClozeOutput, ClozeProcessor, EncodedCloze, cloze_output
+from .cloze_questions import ClozeQuestion
+from .scibert_max import SciBertMaxConfig, SciBertMaxProcessor, SciBertMaxReader
+from .segments import segment_sum
+
+_MEMBER_CONFIGS = {config.model_type: config for config in (AoAReaderConfig, SciBertMaxConfig)}
+
+
+class WeightedEnsembleConfig(ReaderConfig):
+    model_type = "weighted-ensemble"
+    task = "cloze-qa"
+    sub_configs = {"first_config": AoAReaderConfig, "second_config": SciBertMaxConfig}
+
+    first_config: Any = None
+    second_config: Any = None
+    mlp_size: int = 64
+    temperature: float = 1.0
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        for name, default in self.sub_configs.items():
+            member = getattr(self, name) or default()
+            saved = member if isinstance(member, dict) else member.to_dict()
+            if saved["model_type"] not in _MEMBER_CONFIGS:
+                raise ValueError(
+                    f"An ensemble's members are {' or '.join(_MEMBER_CONFIGS)}, not {saved['model_type']}."
+                )
+            setattr(self, name, _MEMBER_CONFIGS[saved["model_type"]](**saved))
+        super().__post_init__(**kwargs)
+
+    @property
+    def entity_mode(self) -> str:
+        return " + ".join(dict.fromkeys((self.first_config.entity_mode, self.second_config.entity_mode)))
+
+
+_MEMBER_PROCESSORS = {
+    processor.config_class.model_type: processor for processor in (AoAReaderProcessor, SciBertMaxProcessor)
+}
+
+
+class WeightedEnsembleProcessor(ClozeProcessor):
+    config_class = WeightedEnsembleConfig
+
+    def __init__(self, tokenizer: Any, second_tokenizer: Any, config: Any = None) -> None:
+        # Past ReaderProcessor, which takes one tokenizer.
+        ProcessorMixin.__init__(self, tokenizer, second_tokenizer)
+        self.config = self.as_config(config)
+
+    def to_dict(self) -> dict[str, Any]:
+        saved = super().to_dict()
+        for name in self.config.sub_configs:
+            member = getattr(self.config, name)
+            saved["config"][name] = {"model_type": member.model_type} | member.settings()
+        return saved
+
+    @cached_property
+    def members(self) -> dict[str, ClozeProcessor]:
+        first, second = self.config.first_config, self.config.second_config
+        return {
+            "first": _MEMBER_PROCESSORS[first.model_type](self.tokenizer, first),
+            "second": _MEMBER_PROCESSORS[second.model_type](self.second_tokenizer, second),
+        }
+
+    def encode(self, question: ClozeQuestion) -> EncodedCloze:
+        parts = {name: member.encode(question) for name, member in self.members.items()}
+        windows = parts["first"].windows + parts["second"].windows
+        return EncodedCloze(question, windows, parts["first"].mention_candidate, parts)
+
+    def collate(self, encoded: Sequence[EncodedCloze]) -> dict[str, Any]:
+        batch = {name: member.collate([one.arrays[name] for one in encoded]) for name, member in self.members.items()}
+        return batch | {"candidate_mask": batch["first"]["candidate_mask"]}
+
+
+_MEMBERS = {model.config_class.model_type: model for model in (AoAReaderForCloze, SciBertMaxReader)}
+# Keeps one member's certainty from ruling a candidate out altogether.
+_LOG_FLOOR = -12.0
+
+
+class WeightedEnsemble(ReaderModel):
+    config_class = WeightedEnsembleConfig
+    processor_class = WeightedEnsembleProcessor
+
+    def build_head(self) -> None:
+        configs = self.config.first_config, self.config.second_config
+        self.members: Any = nn.ModuleList(_MEMBERS[config.model_type](config) for config in configs)
+        self.weighting: Any = nn.Sequential(
+            nn.Linear(6, self.config.mlp_size), nn.Tanh(), nn.Linear(self.config.mlp_size, 1)
+        )
+
+    @classmethod
+    def from_members(cls, first: Any, second: Any, **settings: Any) -> Self:
+        """An ensemble of two trained readers. Until its MLP is fitted, it gives their geometric mean."""
+        provenance = {"members": [first.config.provenance, second.config.provenance]}
+        model = cls(
+            cls.config_class(first_config=first.config, second_config=second.config, provenance=provenance, **settings)
+        )
+        for member, source in zip(model.members, (first, second), strict=True):
+            member.load_state_dict(source.state_dict())
+        nn.init.zeros_(model.weighting[-1].weight)
+        model.processor = cls.processor_class(first.processor.tokenizer, second.processor.tokenizer, model.config)
+        return model.eval()
+
+    @classmethod
+    def from_encoder(cls, name: Any, revision: str | None = None, **settings: Any) -> Self:
+        """Both of the paper's readers, untrained, on the same encoder."""
+        return cls.from_members(*(member.from_encoder(name, revision) for member in _MEMBERS.values()), **settings)
+
+    def get_input_embeddings(self) -> nn.Module:
+        return self.members[0].get_input_embeddings()
+
+    def extract(self, first: dict[str, torch.Tensor], second: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+        """The MLP's input, which training caches: rows [candidates, 6].
+
+        For each member: the candidate's log-probability, its probability, and the top probability for the question.
+        """
+        outputs = [member(**inputs) for member, inputs in zip(self.members, (first, second), strict=True)]
+        scaled = [
+            output.logits / member.config.temperature for member, output in zip(self.members, outputs, strict=True)
+        ]
+        logs = torch.stack(scaled, dim=-1).log_softmax(1)  # [questions, candidates, 2]
+        scores = logs.exp()
+        rows = torch.cat([logs.clamp(min=_LOG_FLOOR), scores, scores.amax(1, keepdim=True).expand_as(scores)], dim=-1)
+        slots = first["candidate_mask"].flatten().nonzero()[:, 0]
+        return {
+            "rows": rows.flatten(0, 1)[slots].to(self.dtype),
+            "row_slot": slots,
+            "mention_scores": outputs[0].mention_scores,
+        }
+
+    def forward(self, candidate_mask: torch.Tensor, labels: torch.Tensor | None = None, **inputs: Any) -> ClozeOutput:
+        """`inputs` are the arguments of `extract`, or its result."""
+        inputs = inputs if "rows" in inputs else self.extract(**inputs)
+        rows = inputs["rows"]
+        # Eq. 16. The MLP corrects the members' mean, so that a few hundred questions are enough to fit it.
+        weighted = rows[:, :2].mean(-1) + self.weighting(rows)[:, 0]
+        scores = segment_sum(weighted, inputs["row_slot"], candidate_mask.numel())
+        return cloze_output(scores, candidate_mask, inputs.get("mention_scores"), labels)

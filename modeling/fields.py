@@ -1,0 +1,98 @@
+"""Checks on the fields of a question, shared by every task."""
+
+import re
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+MAX_CHARACTERS = 1_000_000
+
+
+def check_size(field: str, characters: int) -> None:
+    if characters > MAX_CHARACTERS:
+        raise ValueError(f"{field!r} has {characters:,} characters; the limit is {MAX_CHARACTERS:,}.")
+
+
+def check_text(field: str, value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"{field!r} must be text, not {repr(value)[:60]}.")
+    check_size(field, len(value))
+    if not value.strip():
+        raise ValueError(f"{field!r} is blank.")
+    try:
+        value.encode()
+    except UnicodeEncodeError as error:
+        raise ValueError(f"{field!r} has a broken Unicode character at position {error.start}.") from None
+    return value
+
+
+def text_field(item: Mapping[str, Any], field: str) -> str:
+    if field not in item:
+        raise ValueError(f"{field!r} is missing.")
+    return check_text(field, item[field])
+
+
+def weights_field(item: Mapping[str, Any], passages: int) -> list[float]:
+    """How much each passage counts: fully, unless the item has `weights`."""
+    weights = item.get("weights")
+    if weights is None:
+        return [1.0] * passages
+    values = weights.tolist() if hasattr(weights, "tolist") else weights
+    if not isinstance(values, list | tuple) or len(values) != passages:
+        raise ValueError(f"'weights' must be a list with one number for each of the {passages} passages.")
+    if not all(isinstance(value, Real) and 0 <= float(value) <= 1 for value in values):
+        raise ValueError("Each of 'weights' must be a number from 0 to 1.")
+    return list(map(float, values))
+
+
+def passages_field(item: Mapping[str, Any], field: str = "context") -> list[str]:
+    """A string or a list of them, as a list."""
+    value = item.get(field)
+    if isinstance(value, str) or not isinstance(value, Sequence):
+        return [text_field(item, field)]
+    if not value:
+        raise ValueError(f"{field!r} has no passages.")
+    passages = [check_text(f"{field}[{index}]", passage) for index, passage in enumerate(value)]
+    check_size(field, sum(map(len, passages)))
+    return passages
+
+
+MAX_ENTRIES = 1_000
+
+ExactAnswer = Sequence[Sequence[str]]
+
+
+def exact_answer_field(item: Mapping[str, Any]) -> list[list[str]]:
+    """A string, a list of answers, or a list of synonym lists, as the last of these. None or a blank gives []."""
+    value = item.get("exact_answer")
+    # A table's empty cell is NaN.
+    if value is None or isinstance(value, float) and value != value:
+        return []
+    entries = [_as_list(entry) for entry in _as_list(value)]
+    if sum(map(len, entries)) > MAX_ENTRIES:
+        raise ValueError(f"'exact_answer' has {sum(map(len, entries)):,} strings; the limit is {MAX_ENTRIES:,}.")
+    filled = [[name for name in entry if not isinstance(name, str) or name.strip()] for entry in entries]
+    answers = [[check_text("exact_answer", name).strip() for name in entry] for entry in filled if entry]
+    check_size("exact_answer", sum(len(name) for entry in answers for name in entry))
+    return answers
+
+
+def _as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def verdict_of(answer: ExactAnswer) -> str | None:
+    """The exact answer if it is a yes or a no. "NO" is nitric oxide."""
+    name = answer[0][0].rstrip(".") if len(answer) == 1 else ""
+    return name.lower() if name in ("yes", "Yes", "YES", "no", "No") else None
+
+
+def mentions_of(names: Sequence[str], text: str) -> list[tuple[int, int]]:
+    """Where any of the names stands in the text as whole words, in any letter case."""
+    patterns = (r"(?<!\w)" + r"\s+".join(map(re.escape, name.split())) + r"(?!\w)" for name in names)
+    return [match.span() for pattern in patterns for match in re.finditer(pattern, text, re.IGNORECASE)]
+
+
+def share_named(answer: ExactAnswer, text: str) -> float:
+    """The share of the exact answer's entries that the text names."""
+    return sum(bool(mentions_of(names, text)) for names in answer) / max(1, len(answer))

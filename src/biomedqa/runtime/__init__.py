@@ -1,0 +1,1 @@
+"""Running models: faster kernels, sharing work between processes, and writing long runs."""

@@ -1,0 +1,305 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import torch
+from cloze_samples import drug_questions, read_lines, write_lines
+from disks import disk_with_room_for
+from places import ROOT
+from safetensors.torch import load_file
+from transformers import AutoModel, pipeline
+
+from biomedqa import SciBertMaxReader
+from biomedqa.cli.main import main
+from biomedqa.training import cloze_task
+from biomedqa.training.recipe import load_recipe, parse_flags, recipe_names
+from biomedqa.training.trainer import RecipeTrainer, training_arguments
+
+SCRIPT = str(ROOT / "scripts" / "train.py")
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("questions")
+    return write_lines(folder / "train.jsonl", drug_questions(96)), write_lines(
+        folder / "dev.jsonl", drug_questions(24, 1)
+    )
+
+
+@pytest.fixture
+def flags(bert, data):
+    def make(recipe, output, *more):
+        common = [
+            "--encoder",
+            bert,
+            "--train",
+            data[0],
+            "--dev",
+            data[1],
+            "--output",
+            str(output),
+            "--precision",
+            "fp32",
+        ]
+        small = [
+            "--cpu",
+            "--lora-rank",
+            "0",
+            "--epochs",
+            "3",
+            "--batch-size",
+            "8",
+            "--encoder-lr",
+            "1e-2",
+            "--head-lr",
+            "1e-2",
+        ]
+        return ["--recipe", recipe, *common, *small, *more]
+
+    return make
+
+
+def history(output):
+    return [[epoch["dev"] for epoch in stage] for stage in json.loads((output / "history.json").read_text())]
+
+
+def weights(output):
+    return load_file(output / "model.safetensors")
+
+
+def launch(*words):
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = str(free.getsockname()[1])
+    # On a CPU, `--cpu --num_processes 2` would silently run one process.
+    options = ["--multi_gpu", "--num_processes", "2", "--main_process_ip", "127.0.0.1", "--main_process_port", port]
+    command = [sys.executable, "-m", "accelerate.commands.launch", *options, *words]
+    done = subprocess.run(
+        command, capture_output=True, text=True, timeout=300, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
+    return done.stdout
+
+
+@pytest.mark.parametrize("name", recipe_names())
+def test_every_shipped_recipe_loads(name):
+    recipe = load_recipe(name)
+    assert recipe.encoder or recipe.start_from or recipe.member_recipes
+
+
+def test_the_papers_recipes_have_its_settings():
+    aoa, scibert = load_recipe("ensemble-paper").member_recipes
+    assert (aoa.encoder, aoa.config["matching"], aoa.batch_size, aoa.encoder_lr) == (
+        "dmis-lab/biobert-v1.1",
+        "pieces",
+        30,
+        1e-5,
+    )
+    assert scibert.config["entity_mode"] == "identifiers"
+    assert [(stage.train_layers, stage.head_lr) for stage in scibert.stages] == [(0, 1e-3), (1, 1e-4)]
+
+
+def test_a_recipes_credit_does_not_pass_to_other_data():
+    assert load_recipe("ensemble-cpu").member_recipes[0].data_credit
+    ensemble = load_recipe("ensemble-cpu", train="a", dev="b", data_name="Mine")
+    assert {(recipe.data_name, recipe.data_credit) for recipe in (ensemble, *ensemble.member_recipes)} == {("Mine", "")}
+
+
+def test_flags_override_any_setting():
+    words = "--head-lr 1e-2 --gru_size=7 --train a b --dev c --cpu --holdout 0.2 --max-examples none --aoa-cpu.epochs 9"
+    recipe = load_recipe("ensemble-cpu", **parse_flags(words.split()))
+    aoa, scibert = recipe.member_recipes
+    assert (aoa.head_lr, aoa.config["gru_size"], aoa.train, aoa.dev, aoa.cpu) == (0.01, 7, ["a", "b"], ["c"], True)
+    assert (aoa.epochs, aoa.data.holdout, recipe.data.holdout, aoa.max_examples) == (9, 0.2, 0.2, None)
+    assert scibert.epochs != 9
+    assert load_recipe("mention-cpu", encoder="bert").start_from is None
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--recipe aoa-cpu --epoch 2", "Did you mean 'epochs'"),
+        ("--recipe ensemble-cpu --gru-sise 2", "Unknown setting 'gru_sise'"),
+        ("--recipe aoa-cpu --epochs two", "'epochs' can't be 'two'"),
+        ("--recipe aoa-cpu --epochs", "'epochs' can't be"),
+        ("--recipe aoa-cpu --batch-size 0", "must be above 0"),
+        ("--recipe aoa-cpu --matching piece", "must be one of mentions, pieces"),
+        ("--recipe mention-cpu --encoder bert --start-from starter", "not both"),
+        ("--recipe aoa-gpu", "The recipes are"),
+        ("--recipe aoa-cpu --train $NOT_SET_ANYWHERE/a", "not set"),
+    ],
+)
+def test_a_slip_is_an_error(words, message, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["train", *words.split()]) == 1
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("recipe", ["aoa-cpu", "scibert-max-cpu", "mention-starter"])
+def test_each_reader_learns_and_its_best_epoch_is_kept(flags, data, tmp_path, capsys, recipe):
+    (tmp_path / "recipe.yaml").write_text(f"extends: {recipe}\nstages: [{{}}]\nforms: plain\n")
+    output = tmp_path / "run"
+    assert main(["train", *flags(str(tmp_path / "recipe.yaml"), output)]) == 0
+    assert capsys.readouterr().out == ""
+    assert main(["evaluate", data[1], "--model", str(output), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["accuracy"] == max(history(output)[-1]) >= 0.9
+    assert (output / "dev.png").read_bytes().startswith(b"\x89PNG")
+    config = AutoModel.from_pretrained(output).config
+    assert config.temperature != 1
+    assert str(tmp_path.parent) not in config.to_json_string()
+
+
+def test_every_stage_trains_in_mixed_precision(flags, tmp_path, monkeypatch):
+    encode, seen = SciBertMaxReader.encode, set()
+
+    def watched(model, *args):
+        if torch.is_grad_enabled():
+            seen.add(((tmp_path / "run/checkpoints/stage-1/done.json").exists(), torch.is_autocast_enabled("cpu")))
+        return encode(model, *args)
+
+    monkeypatch.setattr(SciBertMaxReader, "encode", watched)
+    (tmp_path / "recipe.yaml").write_text("extends: scibert-max-cpu\nstages: [{}, {}]\n")
+    more = ["--precision", "bf16", "--epochs", "1", "--max-examples", "8"]
+    assert main(["train", *flags(str(tmp_path / "recipe.yaml"), tmp_path / "run", *more)]) == 0
+    assert seen == {(False, True), (True, True)}
+
+
+def test_early_stopping_and_separate_learning_rates(flags, bert, tmp_path):
+    assert main(["train", *flags("aoa-cpu", tmp_path, "--epochs", "40", "--patience", "1", "--encoder-lr", "0")]) == 0
+    [epochs] = history(tmp_path)
+    assert len(epochs) < 40 and epochs[-1] <= epochs[-2]
+    before, name = load_file(Path(bert) / "model.safetensors"), "encoder.layer.0.output.dense.weight"
+    assert torch.equal(weights(tmp_path)[f"encoder.{name}"], before[name])
+
+
+def test_low_rank_training_saves_an_ordinary_checkpoint(flags, bert, tmp_path):
+    assert main(["train", *flags("scibert-max-cpu", tmp_path, "--lora-rank", "2", "--train-layers", "1")]) == 0
+    before, after = load_file(Path(bert) / "model.safetensors"), weights(tmp_path)
+    assert not any("lora" in name for name in after)
+    changes = [
+        after[f"encoder.{name}"] - before[name] for name in (f"encoder.layer.{n}.output.dense.weight" for n in (0, 1))
+    ]
+    assert [int(torch.linalg.matrix_rank(change, atol=1e-5)) for change in changes] == [0, 2]
+
+
+def test_a_frozen_encoder_runs_once_and_learns_the_same(flags, tmp_path, monkeypatch):
+    questions, extract = [], SciBertMaxReader.extract
+    monkeypatch.setattr(
+        SciBertMaxReader,
+        "extract",
+        lambda self, **batch: questions.append(len(batch["mention_slot"]) // 3) or extract(self, **batch),
+    )
+    counts = []
+    for cache in ("true", "false"):
+        assert (
+            main(["train", *flags("scibert-max-cpu", tmp_path / cache, "--train-layers", "0", "--cache-frozen", cache)])
+            == 0
+        )
+        counts.append(sum(questions))
+        questions.clear()
+    assert counts == [120 + 2, 3 * 120]
+    torch.testing.assert_close(
+        weights(tmp_path / "true")["scorer.0.weight"], weights(tmp_path / "false")["scorer.0.weight"], atol=0.03, rtol=0
+    )
+
+
+def test_one_command_trains_both_readers_then_the_ensemble_on_other_abstracts(flags, data, tmp_path, monkeypatch):
+    abstracts, train_items = [], cloze_task.ClozeTask.train_items
+
+    def recorded(task):
+        items = train_items(task)
+        abstracts.append(set(items["abstract"]))
+        return items
+
+    monkeypatch.setattr(cloze_task.ClozeTask, "train_items", recorded)
+    assert main(["train", *flags("ensemble-cpu", tmp_path, "--holdout", "0.25")]) == 0
+    first, second, held = abstracts
+    assert first == second and held and not held & first and len(held | first) == 48
+    member = weights(tmp_path / "members" / "aoa-cpu")
+    assert all(torch.equal(weights(tmp_path)[f"members.0.{name}"], value) for name, value in member.items())
+    rows = read_lines(Path(data[1]))
+    answers = pipeline("cloze-qa", model=str(tmp_path))(rows)
+    assert sum(answer["answer"] == row["answer"] for answer, row in zip(answers, rows, strict=True)) >= 22
+
+
+def test_a_killed_run_resumes_to_the_same_weights(flags, tmp_path, capsys):
+    words = lambda output: flags("scibert-max-paper", output, "--save-minutes", "0", "--workers", "0", "--epochs", "2")  # noqa: E731
+    killed = tmp_path / "killed"
+    with subprocess.Popen(
+        [sys.executable, SCRIPT, *words(killed)], stderr=subprocess.DEVNULL, env=os.environ | {"OMP_NUM_THREADS": "1"}
+    ) as process:
+        while process.poll() is None and not any(killed.glob("checkpoints/stage-2/checkpoint-[3-9]")):
+            time.sleep(0.005)
+        process.send_signal(signal.SIGKILL)
+    assert not (killed / "config.json").exists()
+    assert main(["train", *words(killed), "--seed", "1"]) == 1
+    assert "other settings or data (seed)" in capsys.readouterr().err
+    assert main(["train", *words(killed)]) == 0
+    assert "Resuming from" in capsys.readouterr().err
+    assert main(["train", *words(tmp_path / "whole")]) == 0
+    torch.testing.assert_close(weights(killed), weights(tmp_path / "whole"))
+
+
+def test_a_full_disk_stops_training_with_a_message_and_it_resumes(flags, tmp_path, capsys, monkeypatch):
+    save = RecipeTrainer._save_checkpoint
+
+    def on_a_filling_disk(trainer, *args):
+        with disk_with_room_for(2_000 if trainer.state.epoch > 1 else 1 << 30):
+            save(trainer, *args)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(RecipeTrainer, "_save_checkpoint", on_a_filling_disk)
+        assert main(["train", *flags("scibert-max-cpu", tmp_path)]) == 1
+    assert "run the same command again" in capsys.readouterr().err
+    assert main(["train", *flags("scibert-max-cpu", tmp_path)]) == 0
+    assert "checkpoint-12" in capsys.readouterr().err and len(history(tmp_path)[0]) == 3
+
+
+def test_a_folder_of_other_files_is_left_alone(flags, tmp_path):
+    (tmp_path / "README.md").write_text("mine")
+    assert main(["train", *flags("aoa-cpu", tmp_path)]) == 1
+    assert (tmp_path / "README.md").read_text() == "mine"
+
+
+def test_batches_are_grouped_by_length(bert, tmp_path):
+    rows = [
+        row | {"context": row["context"] + " a" * (number % 4 * 10)} for number, row in enumerate(drug_questions(128))
+    ]
+    path = write_lines(tmp_path / "rows.jsonl", rows)
+    recipe = load_recipe("aoa-cpu", train=path, dev=path, batch_size=4, cpu=True)
+    model = SciBertMaxReader.from_encoder(bert)
+    trainer = RecipeTrainer(model, cloze_task.ClozeTask(recipe, model), training_arguments(recipe, tmp_path))
+    order = list(trainer._get_train_sampler())
+    assert sorted(order) == list(range(128))
+    assert sum(len({index % 4 for index in order[at : at + 4]}) == 1 for at in range(0, 128, 4)) > 16
+
+
+def test_two_processes_train_together(flags, tmp_path):
+    launch(SCRIPT, *flags("ensemble-cpu", tmp_path, "--holdout", "0.25", "--batch-size", "4"))
+    config = AutoModel.from_pretrained(tmp_path).config
+    assert config.provenance["processes"] == 2
+    assert config.provenance["scores"][0]["metrics"]["accuracy"] >= 0.9
+
+
+def test_two_processes_predict_and_evaluate_as_one_does(flags, tmp_path, capsys):
+    main(["train", *flags("aoa-cpu", tmp_path / "model", "--epochs", "1")])
+    rows = drug_questions(150, 2)
+    rows[70]["question"] = "XXXX " + "a " * 200
+    common = [write_lines(tmp_path / "in.jsonl", rows), "--model", str(tmp_path / "model"), "--device", "cpu"]
+    both = tmp_path / "both.py"
+    both.write_text(
+        "import sys\nfrom biomedqa.cli.main import main\n"
+        f"main(['predict', *{common!r}, '-o', sys.argv[1]])\nmain(['evaluate', *{common!r}, '--json'])\n"
+    )
+    printed = launch(str(both), str(tmp_path / "two.jsonl"))
+    capsys.readouterr()
+    main(["predict", *common, "-o", str(tmp_path / "one.jsonl")])
+    main(["evaluate", *common, "--json"])
+    assert (tmp_path / "two.jsonl").read_bytes() == (tmp_path / "one.jsonl").read_bytes()
+    assert [line for line in printed.splitlines() if line.startswith("{")] == capsys.readouterr().out.splitlines()
