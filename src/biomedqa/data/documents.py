@@ -15,6 +15,14 @@ Tally = Counter[str]
 _UNLINKED = {"", "-", "-1", "none", "null"}
 _RETRACTED_TITLE = re.compile(r"\W*(?:(?i:retracted(?: article)?|withdrawn)\s*[:\]]|RETRACTED\b)")
 _RETRACTED_NOTE = re.compile(r"\(retracted article\b", re.IGNORECASE)  # how Web of Science marks a title
+_REVIEW_TYPE = re.compile(r"(?i)(?<!book )(?<!peer )\breview\b|meta-?analysis|guideline")
+_REVIEW_TITLE = re.compile(
+    r"(?i)\bmeta-?\s?analys[ie]s\b|\b(?:systematic|scoping|narrative|umbrella|literature) reviews?\b|: an? review\b"
+)
+_PROTOCOL_TITLE = re.compile(
+    r"(?i)\b(?:study|trial|review) protocol\b|(?:^|[:.?–—-] )(?:an? |the )?protocol (?:for|of) an?\b"
+    r"|\brationale(?:,| and) (?:study )?design\b|\bdesign and rationale\b"
+)
 _SAME_TYPE = {
     "ChemicalEntity": "Chemical",
     "CompositeMention": "Disease",
@@ -61,11 +69,29 @@ class Document:
     year: str = ""
     journal: str = ""
     doi: str = ""
+    authors: tuple[str, ...] = ()
+    publication_types: tuple[str, ...] = ()
+    mesh: tuple[str, ...] = ()  # headings, without their qualifiers
+    substances: tuple[str, ...] = ()
+    concern: bool = False  # an expression of concern was published about this paper
+    notice: str = ""  # "retraction" or "concern" if this record is such a notice, and so no evidence for its title
+    notice_of: tuple[str, ...] = ()  # the PMIDs and DOIs of the papers that a notice is about
 
     def __post_init__(self) -> None:
-        # Most formats have no field for a retraction, but publishers put it in the title.
         if _RETRACTED_TITLE.match(self.title) or _RETRACTED_NOTE.search(self.title):
             object.__setattr__(self, "retracted", True)
+
+    @property
+    def is_protocol(self) -> bool:
+        """Whether this is the plan of a study, by its publication types or its title."""
+        return any("protocol" in kind.lower() for kind in self.publication_types) or bool(
+            _PROTOCOL_TITLE.search(self.title)
+        )
+
+    @property
+    def is_review(self) -> bool:
+        """Whether this reports other papers' findings, by its publication types or its title."""
+        return any(map(_REVIEW_TYPE.search, self.publication_types)) or bool(_REVIEW_TITLE.search(self.title))
 
     @property
     def text(self) -> str:
