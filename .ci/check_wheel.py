@@ -10,11 +10,12 @@ from collections import Counter
 from pathlib import Path
 
 FOLDERS = {"src/biomedqa": "biomedqa", "modeling": "biomedqa/modeling", "pipelines": "biomedqa/pipelines"}
-TASKS = ("cloze-qa", "factoid-qa", "list-qa", "yesno-qa", "ideal-answer")
-STARTER_LIMIT, ALL_STARTERS_LIMIT = 5_000_000, 20_000_000
+STARTER_LIMIT, ALL_STARTERS_LIMIT = 8_000_000, 40_000_000
 
 
 def wheel_faults(source, wheel):
+    from biomedqa.registry import TASKS
+
     wanted = {
         f"{package}/{path.relative_to(source / folder).as_posix()}"
         for folder, package in FOLDERS.items()

@@ -8,12 +8,11 @@ from biomedqa.data.documents import Document
 from biomedqa.data.files import Journal, file_hash, read_json
 from biomedqa.literature import Literature
 from biomedqa.literature.cross_encoder import UPDATE
-from biomedqa.literature.reading import TASKS
-from biomedqa.registry import TASKS as REGISTRY
+from biomedqa.registry import TASK_OF_TYPE, TASKS
 
 
 def _starter(role: str) -> list[Any]:
-    folder = REGISTRY[TASKS[role]].starter
+    folder = TASKS[TASK_OF_TYPE[role]].starter
     settings = read_json(folder / "config.json")["reader"] | {"provenance": None}
     return [settings, *map(file_hash, sorted(folder.glob("*.safetensors")))]
 
@@ -28,7 +27,9 @@ class CachedLiterature(Literature):
 
     def _cached(self, role: str, items: list[Any], compute: Any) -> list[Any]:
         if role not in self.caches:
-            journal = Journal(self.folder / role, {"model": _starter(role) if role in TASKS else file_hash(UPDATE)})
+            journal = Journal(
+                self.folder / role, {"model": _starter(role) if role in TASK_OF_TYPE else file_hash(UPDATE)}
+            )
             self.caches[role] = journal, dict(iter(journal))
         journal, known = self.caches[role]
         if new := [item for item in items if json.dumps(item) not in known]:

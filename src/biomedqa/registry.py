@@ -1,8 +1,7 @@
-"""The one table of tasks: their pipeline, their models and their starter."""
+"""The one table of tasks. A new task is its model file, its pipeline, its training class and a row here."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from transformers import AutoConfig, AutoModel, AutoModelForQuestionAnswering, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
@@ -30,23 +29,63 @@ from .runtime.cpu_kernels import cpu_kernels
 class Task:
     pipeline: type[ReaderPipeline]
     models: tuple[type[ReaderModel], ...]
+    # Its TrainingTask, as "module:class" under biomedqa.training. Answering never imports it.
+    training: str
+    # The keywords of the call that a model card shows.
+    example: dict[str, str | list[str]]
+    # What `ask` and BioASQ files call the questions that it answers, if they have such a type.
+    question_type: str | None = None
 
     @property
     def starter(self) -> Path:
         return Path(__file__).parent / "starters" / self.pipeline.task_name
 
 
-TASKS = {
-    task.pipeline.task_name: task
-    for task in (
-        Task(ClozePipeline, (AoAReaderForCloze, SciBertMaxReader, WeightedEnsemble, MentionReader)),
-        Task(FactoidPipeline, (SpanReader,)),
-        Task(ListPipeline, (ListReader,)),
-        Task(YesNoPipeline, (YesNoClassifier,)),
-        Task(IdealAnswerPipeline, (SentenceRanker, AnswerGenerator)),
-    )
-}
-MODELS: dict[str, Any] = {model.config_class.model_type: model for task in TASKS.values() for model in task.models}
+_PASSAGE = "Imatinib inhibits the BCR-ABL kinase and is the first treatment for chronic myeloid leukaemia."
+_ROWS = (
+    Task(
+        FactoidPipeline,
+        (SpanReader,),
+        training="factoid_task:FactoidTask",
+        example={"question": "Which kinase does imatinib inhibit?", "context": _PASSAGE},
+        question_type="factoid",
+    ),
+    Task(
+        ListPipeline,
+        (ListReader,),
+        training="list_task:ListTask",
+        example={"question": "Which drugs inhibit BCR-ABL?", "context": "Imatinib and dasatinib inhibit BCR-ABL."},
+        question_type="list",
+    ),
+    Task(
+        YesNoPipeline,
+        (YesNoClassifier,),
+        training="yesno_task:YesNoTask",
+        example={"question": "Does imatinib inhibit a kinase?", "context": _PASSAGE},
+        question_type="yesno",
+    ),
+    Task(
+        IdealAnswerPipeline,
+        (SentenceRanker, AnswerGenerator),
+        training="ideal_task:IdealTask",
+        example={"question": "How does imatinib work?", "context": _PASSAGE},
+        question_type="summary",
+    ),
+    Task(
+        ClozePipeline,
+        (AoAReaderForCloze, SciBertMaxReader, WeightedEnsemble, MentionReader),
+        training="cloze_task:ClozeTask",
+        example={
+            "context": "Patients on warfarin had more bleeding than patients on aspirin.",
+            "question": "XXXX raises the risk of bleeding.",
+            "candidates": ["warfarin", "aspirin"],
+        },
+        question_type="cloze",
+    ),
+)
+TASKS = {task.pipeline.task_name: task for task in _ROWS}
+TASK_OF_TYPE = {task.question_type: name for name, task in TASKS.items() if task.question_type}
+MODELS = {model.config_class.model_type: model for task in TASKS.values() for model in task.models}
 
 
 def register() -> None:

@@ -91,6 +91,7 @@ def launch(*words):
 def test_every_shipped_recipe_loads(name):
     recipe = load_recipe(name)
     assert recipe.encoder or recipe.start_from or recipe.member_recipes
+    assert bool(recipe.train) == bool(recipe.data_credit) == bool(recipe.data_terms)
 
 
 def test_the_papers_recipes_have_its_settings():
@@ -107,8 +108,11 @@ def test_the_papers_recipes_have_its_settings():
 
 def test_a_recipes_credit_does_not_pass_to_other_data():
     assert load_recipe("ensemble-cpu").member_recipes[0].data_credit
+    assert not load_recipe("ensemble-cpu", **{"aoa-cpu.train": "a"}).member_recipes[0].data_terms
     ensemble = load_recipe("ensemble-cpu", train="a", dev="b", data_name="Mine")
-    assert {(recipe.data_name, recipe.data_credit) for recipe in (ensemble, *ensemble.member_recipes)} == {("Mine", "")}
+    assert {
+        (recipe.data_name, recipe.data_credit + recipe.data_terms) for recipe in (ensemble, *ensemble.member_recipes)
+    } == {("Mine", "")}
 
 
 def test_flags_override_any_setting():
@@ -131,6 +135,13 @@ def test_flags_override_any_setting():
         ("--recipe aoa-cpu --batch-size 0", "must be above 0"),
         ("--recipe aoa-cpu --matching piece", "must be one of mentions, pieces"),
         ("--recipe mention-cpu --encoder bert --start-from starter", "not both"),
+        ("--recipe aoa-cpu --head-lr nan", "finite number"),
+        ("--recipe aoa-cpu --train-layers -1", "'train_layers' can't be"),
+        ("--recipe aoa-cpu --holdout 1", "less than 1"),
+        ("--recipe ensemble-cpu --holdout 0", "held back from its members"),
+        ("--recipe ensemble-cpu --aoa-cpu.holdout 0", "held back from its members"),
+        ("--recipe aoa-cpu --model weighted-ensemble", "needs two `members`"),
+        ("--recipe yesno-starter --unrelated -1", "'unrelated' can't be"),
         ("--recipe aoa-gpu", "The recipes are"),
         ("--recipe aoa-cpu --train $NOT_SET_ANYWHERE/a", "not set"),
     ],
@@ -139,6 +150,7 @@ def test_a_slip_is_an_error(words, message, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert main(["train", *words.split()]) == 1
     assert message in capsys.readouterr().err
+    assert not any(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("recipe", ["aoa-cpu", "scibert-max-cpu", "mention-starter"])

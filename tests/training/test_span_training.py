@@ -15,7 +15,7 @@ from biomedqa.modeling.answer_ranking import FEATURES, Forms
 from biomedqa.training.recipe import load_recipe
 from biomedqa.training.reranker import fit_reranker
 from biomedqa.training.run import train
-from biomedqa.training.tasks import task_class
+from biomedqa.training.task import task_class
 
 DRUGS = ["warfarin", "aspirin", "heparin", "imatinib", "insulin", "metformin"]
 FILLERS = ["mice", "cells", "patients", "dose", "trial", "risk", "stroke"]

@@ -54,14 +54,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _models(given: list[str]) -> dict[str, str]:
     from ..hub.loading import checkpoint_task
-    from ..literature.reading import TASKS
+    from ..registry import TASK_OF_TYPE
 
     models = {}
     for text in given:
         role, equals, name = text.partition("=")
         if not equals or not role.isalpha():
             # A checkpoint from elsewhere can only be a SQuAD model.
-            name, role = text, {task: kind for kind, task in TASKS.items()}.get(checkpoint_task(text) or "", "factoid")
+            types = {task: kind for kind, task in TASK_OF_TYPE.items()}
+            name, role = text, types.get(checkpoint_task(text) or "", "factoid")
         models[role] = name
     return models
 

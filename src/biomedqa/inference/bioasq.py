@@ -18,9 +18,10 @@ from ..data.files import Journal, PathLike, atomic_write, open_text, suffix
 from ..data.outputs import check_output
 from ..data.squad import items_of, read_questions
 from ..metrics.bioasq import score_bioasq
+from ..registry import TASK_OF_TYPE
 from ..runtime.sharding import answer_sharded, from_main_process, is_main_process
 from . import submission
-from .bioasq_models import TASK_OF_TYPE, BioASQModels
+from .bioasq_models import BioASQModels
 from .text_table import text_table
 
 logger = logging.getLogger(__name__)
@@ -159,11 +160,11 @@ def _answer(questions: Sequence[BioASQQuestion | Unreadable], readers: BioASQMod
             records = [_first_record(question) for question in chunk]
             pairs = zip(chunk, records, strict=True)
             readable = [(one, record) for one, record in pairs if isinstance(one, BioASQQuestion) and one.snippets]
-            for kind, task in TASK_OF_TYPE.items():
+            for kind in ("factoid", "list", "yesno"):
                 # BioASQ has no "not found", so a list keeps its best answer even below the threshold.
                 options = {"min_answers": 1} if kind == "list" else {}
                 asked = [(question, record) for question, record in readable if question.type == kind]
-                for record, result in _run(readers, task, asked, **options):
+                for record, result in _run(readers, TASK_OF_TYPE[kind], asked, **options):
                     record["entry"]["exact_answer"] = submission.exact_answer(kind, result)
             for record, result in _run(readers, "ideal-answer", readable):
                 record["entry"]["ideal_answer"] = submission.ideal_answer(result)

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ..data.bioasq import QUESTION_TYPES
 from ..hub.fingerprint import model_fingerprint
 from ..hub.loading import checkpoint_task, load_pipeline, locate
 from ..modeling.checkpoint_files import read_config
+from ..registry import TASK_OF_TYPE
 
-TASK_OF_TYPE = {"factoid": "factoid-qa", "list": "list-qa", "yesno": "yesno-qa"}
-_TASKS = (*TASK_OF_TYPE.values(), "ideal-answer")
+_TASKS = [task for kind, task in TASK_OF_TYPE.items() if kind in QUESTION_TYPES]
 _IDEAL_OPTIONS = ("recogniser", "languagetool")
 
 

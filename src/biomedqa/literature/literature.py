@@ -12,12 +12,13 @@ from ..data.files import PathLike
 from ..data.library import Library, merge_documents, read_library
 from ..hub.loading import load_pipeline
 from ..modeling.fields import check_text
+from ..registry import TASK_OF_TYPE
 from .cloze import has_candidate, read_cloze_groups
 from .cross_encoder import DEFAULT_MODEL, CrossEncoder
 from .not_found import why_not_found
 from .query import Query
 from .questions import Question, make_question
-from .reading import TASKS, add_retracted, read_groups
+from .reading import add_retracted, read_groups
 from .relevance import (
     Match,
     Relevant,
@@ -38,7 +39,7 @@ from .word_match import best_matches, paper_terms
 
 logger = logging.getLogger(__name__)
 
-ROLES = (*TASKS, "relevance")
+ROLES = (*TASK_OF_TYPE, "relevance")
 PASSAGES = 24
 _PASSAGES_A_PAPER = 4
 _PAPERS_A_BATCH = 32
@@ -81,7 +82,7 @@ class Literature:
             if role == "relevance":
                 self.models[role] = CrossEncoder(os.path.expanduser(name or DEFAULT_MODEL), self.device)
             else:
-                self.models[role] = load_pipeline(name, TASKS[role], device=self.device)
+                self.models[role] = load_pipeline(name, TASK_OF_TYPE[role], device=self.device)
         return self.models[role]
 
     def check(self, question: Question) -> Question:

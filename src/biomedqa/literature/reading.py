@@ -9,13 +9,6 @@ from .questions import Question
 from .relevance import Relevant, sigmoid
 from .results import Answer, Evidence, Paper
 
-TASKS = {
-    "factoid": "factoid-qa",
-    "list": "list-qa",
-    "yesno": "yesno-qa",
-    "summary": "ideal-answer",
-    "cloze": "cloze-qa",
-}
 RANKS = 5
 # Under these shares of the best score, a factoid's runner-up and a further quotation are noise.
 _RUNNER_UP_SHARE = 0.01

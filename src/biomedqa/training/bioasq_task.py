@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -13,19 +12,20 @@ from ..data.overlap import drop_overlap
 from ..data.squad import read_questions
 from ..runtime.sharding import answer_sharded
 from .recipe import data_files
+from .settings import Settings
 from .task import TrainingTask
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class BioASQSettings:
+class BioASQSettings(Settings):
     corrections: str | None = None
-    abstracts: list[str] = field(default_factory=list)
-    test: list[str] = field(default_factory=list)
+    abstracts: list[str] = []
+    test: list[str] = []
 
 
 class BioASQTask(TrainingTask):
+    settings: BioASQSettings
     # None takes questions of every type.
     question_type: ClassVar[str | None] = None
 
@@ -37,7 +37,7 @@ class BioASQTask(TrainingTask):
 
     def of_our_type(self, questions: Sequence[BioASQQuestion]) -> list[BioASQQuestion]:
         ours = [question for question in questions if self.question_type in (None, question.type)]
-        exports = data_files(self.recipe.data.abstracts)
+        exports = data_files(self.settings.abstracts)
         return with_abstracts(ours, exports) if exports and ours else ours
 
     @cached_property
@@ -50,7 +50,7 @@ class BioASQTask(TrainingTask):
 
     def training_questions(self) -> list[BioASQQuestion]:
         """The training questions of our type, corrected, less those that are held out or that the model refuses."""
-        settings = self.recipe.data
+        settings = self.settings
         logger.info("Dev: %d questions.", len(self.dev))
         held_out = self.read([*self.recipe.dev, *settings.test])
         questions, _ = drop_overlap(self.of_our_type(self.read(self.recipe.train)), held_out)

@@ -4,38 +4,39 @@ import json
 import logging
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
 from accelerate.utils import send_to_device
 from datasets import Dataset
+from pydantic import Field, PositiveInt
 
 from ..data.cloze_building import Filters, Form, Source
 from ..data.cloze_dataset import load_cloze
 from ..metrics.calibration import fit_temperature
 from ..modeling.cloze_questions import gold_answer
+from ..modeling.ensemble import WeightedEnsemble
 from ..runtime.sharding import answer_sharded
 from .cloze_cache import cache_rows, collate_cached
 from .precision import half_precision
 from .recipe import data_files
+from .settings import Recipe, Settings
 from .task import TrainingTask
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class ClozeSettings:
-    # How annotated abstracts among the files become questions. Those for dev come from titles alone.
-    sources: list[Source] = field(default_factory=lambda: ["title"])
+class ClozeSettings(Settings):
+    """docs/training.md describes each setting."""
+
+    sources: list[Source] = Field(default=["title"], min_length=1)
     filters: Filters = "none"
-    forms: list[Form] = field(default_factory=lambda: ["rows"])
-    # The share of training abstracts that readers never see, and that alone fit an ensemble's MLP.
-    holdout: float = 0.0
-    max_dev: int | None = None
+    forms: list[Form] = Field(default=["rows"], min_length=1)
+    holdout: float = Field(default=0.0, ge=0, lt=1)
+    max_dev: PositiveInt | None = None
     cache_frozen: bool = True
 
 
@@ -51,7 +52,24 @@ def _sample(dataset: Dataset, size: int | None, seed: int) -> Dataset:
 
 class ClozeTask(TrainingTask):
     settings_class = ClozeSettings
+    settings: ClozeSettings
     metric = "accuracy"
+
+    @classmethod
+    def check_recipe(cls, recipe: Recipe) -> None:
+        if recipe.model != WeightedEnsemble.config_class.model_type:
+            return super().check_recipe(recipe)
+        members = recipe.member_recipes
+        if not recipe.start_from and len({member.output for member in members}) != 2 or len(members) > 2:
+            raise ValueError("An ensemble needs two `members`: cloze recipes with different names.")
+        if others := [member.name for member in members if not isinstance(member.data, ClozeSettings)]:
+            raise ValueError(f"An ensemble's members are cloze readers, and {others[0]} does not train one.")
+        shares = [cast(ClozeSettings, stage.data).holdout for stage in recipe.stages]
+        unseen = [cast(ClozeSettings, stage.data).holdout for member in members for stage in member.stages]
+        if not min(shares) or min(unseen, default=1) < max(shares):
+            raise ValueError(
+                "An ensemble is fitted on abstracts held back from its members: set `holdout` for all, say to 0.1."
+            )
 
     @property
     def is_ensemble(self) -> bool:
@@ -60,7 +78,7 @@ class ClozeTask(TrainingTask):
     @property
     def cached(self) -> bool:
         frozen = self.is_ensemble or self.recipe.train_layers == 0 and not self.recipe.train_embeddings
-        return frozen and self.recipe.data.cache_frozen and hasattr(self.model, "extract")
+        return frozen and self.settings.cache_frozen and hasattr(self.model, "extract")
 
     def _prepared(self, dataset: Dataset) -> Dataset:
         folder = Path(self.recipe.output) / "checkpoints" / "stage-cache"
@@ -72,18 +90,14 @@ class ClozeTask(TrainingTask):
 
     @cached_property
     def dev(self) -> Dataset:
-        data = self.recipe.data
+        data = self.settings
         dataset = load_cloze(data_files(self.recipe.dev), sources=["title"], filters=data.filters, forms=data.forms)
         if not len(dataset):
             raise ValueError(f"No usable dev question is left in {', '.join(self.recipe.dev)}.")
         return self._prepared(_sample(dataset, data.max_dev, seed=0))
 
     def train_items(self) -> Dataset:
-        data = self.recipe.data
-        if self.is_ensemble and not 0 < data.holdout < 1:
-            raise ValueError(
-                "An ensemble is fitted on abstracts held back from its members: set `holdout`, say to 0.1."
-            )
+        data = self.settings
         dataset = load_cloze(
             data_files(self.recipe.train), sources=data.sources, filters=data.filters, forms=data.forms
         )

@@ -4,9 +4,10 @@ import copy
 import logging
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
+
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from ..data.bioasq import BioASQQuestion
 from ..data.span_examples import locate_answers, near_misses, sample_passages
@@ -23,24 +24,19 @@ _TIE = 0.005  # less than one question of a BioASQ edition; a tie goes to the re
 _FEWEST_TO_FIT = 50  # questions with a right answer among their candidates
 
 
-@dataclass(frozen=True)
 class SpanSettings(BioASQSettings):
     """docs/bioasq.md describes each setting."""
 
     normalise_answers: bool = True
-    positives: int | None = None
-    negatives: int = 1
-    near_misses: float = 0.0
-    reranker_questions: int = 0
-
-    def __post_init__(self) -> None:
-        for name, least in {"positives": 1, "negatives": 0, "near_misses": 0, "reranker_questions": 0}.items():
-            if (value := getattr(self, name)) is not None and value < least:
-                raise ValueError(f"Setting {name!r} must be at least {least}, not {value}.")
+    positives: PositiveInt | None = None
+    negatives: NonNegativeInt = 1
+    near_misses: NonNegativeFloat = 0.0
+    reranker_questions: NonNegativeInt = 0
 
 
 class FactoidTask(BioASQTask):
     settings_class = SpanSettings
+    settings: SpanSettings
     metric = "factoid_mrr"
     question_type: ClassVar[str] = "factoid"
     # Whether a question's answers are rivals.
@@ -52,7 +48,7 @@ class FactoidTask(BioASQTask):
         return self.training_questions()
 
     def train_items(self) -> list[dict[str, Any]]:
-        settings = self.recipe.data
+        settings = self.settings
         located, report = locate_answers(self.questions, settings.normalise_answers)
         rng = random.Random(self.recipe.seed)
         examples = sample_passages(located, settings.positives, settings.negatives, rng)
@@ -75,7 +71,7 @@ class FactoidTask(BioASQTask):
 
     def finish(self, pipe: Any, scores: dict[str, float]) -> dict[str, float]:
         """Fit the re-ranker on the last training questions, and keep it unless it does clearly worse on dev."""
-        config, wanted = self.model.config, self.recipe.data.reranker_questions
+        config, wanted = self.model.config, self.settings.reranker_questions
         # Dev is read again only if the best epoch was not the last.
         dev = self.last_scored[1] if self.last_scored[0] == scores != {} else unranked_answers(pipe, self.dev)
         before, earlier = self.tuned_figures(dev), config.reranker

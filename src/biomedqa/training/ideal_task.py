@@ -3,9 +3,10 @@
 import logging
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
+
+from pydantic import PositiveInt
 
 from ..data.bioasq import BioASQQuestion
 from ..data.span_examples import SpanExample, near_misses
@@ -13,29 +14,24 @@ from ..metrics.bioasq import score_bioasq
 from ..metrics.rouge import rouge2
 from ..modeling.generator import AnswerGeneratorConfig
 from .bioasq_task import BioASQSettings, BioASQTask
+from .settings import Share
 
 logger = logging.getLogger(__name__)
 
 _DISTRACTORS = 3
 
 
-@dataclass(frozen=True)
 class IdealSettings(BioASQSettings):
     """docs/ideal-answers.md describes each setting."""
 
-    max_passages: int | None = None
-    with_exact_answer: float = 0.5
-    with_distractors: float = 0.0
-
-    def __post_init__(self) -> None:
-        if self.max_passages is not None and self.max_passages < 1:
-            raise ValueError("Setting 'max_passages' must be above 0.")
-        if not (0 <= self.with_exact_answer <= 1 and 0 <= self.with_distractors <= 1):
-            raise ValueError("Settings 'with_exact_answer' and 'with_distractors' are shares, from 0 to 1.")
+    max_passages: PositiveInt | None = None
+    with_exact_answer: Share = 0.5
+    with_distractors: Share = 0.0
 
 
 class IdealTask(BioASQTask):
     settings_class = IdealSettings
+    settings: IdealSettings
     metric = "rouge2_f1"
 
     def has_gold(self, question: BioASQQuestion) -> bool:
@@ -50,7 +46,7 @@ class IdealTask(BioASQTask):
 
     def item(self, question: BioASQQuestion, context: str | list[str], rng: random.Random) -> dict[str, Any]:
         """Some examples go without their exact answer, since users may have none to give."""
-        known = rng.random() < self.recipe.data.with_exact_answer
+        known = rng.random() < self.settings.with_exact_answer
         return {"question": question.body, "context": context, "exact_answer": question.exact_answer if known else None}
 
     def triples(self, questions: Sequence[BioASQQuestion], rng: random.Random) -> list[dict[str, Any]]:
@@ -59,13 +55,13 @@ class IdealTask(BioASQTask):
         for question in questions:
             references = question.ideal_answers
             nearest = {text: max((rouge2(text, one).f1, one) for one in references) for text in question.passages}
-            for passage in sorted(nearest, key=nearest.__getitem__, reverse=True)[: self.recipe.data.max_passages]:
+            for passage in sorted(nearest, key=nearest.__getitem__, reverse=True)[: self.settings.max_passages]:
                 items.append(self.item(question, passage, rng) | {"ideal_answer": nearest[passage][1]})
         return items
 
     def rankings(self, questions: Sequence[BioASQQuestion], rng: random.Random) -> list[dict[str, Any]]:
         """An example a question. A search brings passages that miss the point, so some examples hold such ones too."""
-        settings = self.recipe.data
+        settings = self.settings
         misses: dict[str, list[str]] = {}
         if settings.with_distractors:
             examples = [[SpanExample(question.body, text) for text in question.passages] for question in questions]

@@ -8,7 +8,7 @@ from peft import LoraConfig, inject_adapter_in_model
 from peft.tuners.lora import LoraLayer
 from torch import nn
 
-from .recipe import Recipe
+from .settings import Recipe
 
 
 def body(model: Any) -> nn.Module:

@@ -3,7 +3,7 @@
 import torch
 
 from ..runtime.cpu_kernels import has_fast_bf16
-from .recipe import Recipe
+from .settings import Recipe
 
 
 def uses_gpu(recipe: Recipe) -> bool:

@@ -1,94 +1,55 @@
-"""Recipes: one flat YAML file of settings for the loop, the model's config and the task's data."""
+"""Reading a recipe: one flat YAML file of settings for the loop, the model's config and the task's data."""
 
 import dataclasses
 import glob
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any, Literal, get_type_hints
+from typing import TypeVar
 
 import yaml
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, ValidationError, create_model
 
 from ..data.cloze_files import local_path
 from ..data.files import open_text
 from ..modeling.base import unknown_setting
 from ..registry import MODELS
-from .tasks import task_class
+from .settings import LoopSettings, Recipe, Settings
+from .task import task_class
 
 RECIPES = Path(__file__).parent / "recipes"
-_DERIVED = ("name", "config", "data", "later_stages", "member_recipes")
 # Changing a key drops what an earlier recipe said in these. A card must never credit data that was not used.
 _OUTDATES = {
-    "train": ("data_credit", "notes"),
+    "train": ("data_credit", "data_terms", "notes"),
     "dev": ("data_name",),
     "encoder": ("encoder_revision", "start_from"),
     "start_from": ("encoder", "encoder_revision"),
 }
 # Fixed when the model is built, so no later stage can change them.
 _WHOLE_RUN = ("model", "encoder", "encoder_revision", "start_from", "lora_rank", "precision", "cpu", "output")
+# Members read the ensemble's data, less the part that is held back for it.
+_SHARED_WITH_MEMBERS = ("train", "dev", "data_name", "data_credit", "data_terms", "holdout")
+
+Values = Mapping[str, object]
+Group = TypeVar("Group", bound=Settings)
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """docs/training.md describes each setting."""
+class _Outline(Settings):
+    """The keys of a recipe file that arrange settings, and are none themselves."""
 
-    name: str
-    model: str
-    config: dict[str, Any]  # settings of the model's config
-    data: Any  # the task's settings
-    later_stages: tuple["Recipe", ...] = ()
-    member_recipes: tuple["Recipe", ...] = ()
+    model_config = ConfigDict(extra="ignore")
 
-    encoder: str | None = None
-    encoder_revision: str | None = None
-    start_from: str | None = None
-    train: list[str] = field(default_factory=list)
-    dev: list[str] = field(default_factory=list)
-    data_name: str = ""
-    data_credit: str = ""
-    notes: str = ""
-    output: str = ""
-    push_to_hub: str | None = None
-
-    epochs: float = 3
-    patience: int = 3
-    max_examples: int | None = None
-    batch_size: int = 16
-    accumulation: int = 1
-    encoder_lr: float = 5e-5
-    head_lr: float = 1e-3
-    schedule: Literal["linear", "cosine", "constant"] = "linear"
-    warmup: float = 0.06
-    weight_decay: float = 0.0
-    clip: float = 1.0
-    train_layers: int | Literal["all"] = "all"
-    train_embeddings: bool = False
-    encoder_dropout: bool = True
-    lora_rank: int = 0
-    precision: Literal["auto", "fp32", "fp16", "bf16"] = "auto"
-    compile: bool = False
-    cpu: bool = False
-    workers: int = 0
-    save_minutes: float = 5
-    seed: int = 0
-
-    @property
-    def stages(self) -> tuple["Recipe", ...]:
-        return (self, *self.later_stages)
-
-    def settings(self) -> dict[str, Any]:
-        """Every setting, flat."""
-        own = {name: value for name, value in vars(self).items() if name not in _DERIVED}
-        return own | self.config | dataclasses.asdict(self.data)
+    extends: str | None = None
+    stages: list[dict[str, object]] = Field(default=[{}], min_length=1)
+    members: list[str] = []
 
 
 def recipe_names() -> list[str]:
     return sorted(path.stem for path in RECIPES.glob("*.yaml"))
 
 
-def parse_flags(flags: Sequence[str]) -> dict[str, Any]:
+def parse_flags(flags: Sequence[str]) -> dict[str, object]:
     """`--head-lr 1e-3 --train a b --cpu` as settings: strings, lists of them, or True."""
     values: dict[str, list[str]] = {}
     for word in flags:
@@ -103,116 +64,111 @@ def parse_flags(flags: Sequence[str]) -> dict[str, Any]:
     return {name: (words if len(words) > 1 else words[0]) if words else True for name, words in values.items()}
 
 
-def load_recipe(name: str | Path, **overrides: Any) -> Recipe:
+def load_recipe(name: str | Path, /, **overrides: object) -> Recipe:
     """A shipped recipe or a YAML file. Overrides apply to every stage, and to every member that has the setting."""
-    settings = _still_true(_read(name), overrides)
-    members = settings.pop("members", [])
-    stages = settings.pop("stages", [{}])
-    settings.setdefault("output", f"runs/{Path(name).stem}")
-    member_recipes: list[Recipe] = []
-    own = dict(overrides)
-    if members:
-        member_recipes, own = _members(members, settings, overrides)
-    for stage in stages:
-        for key in stage:
-            if key in _WHOLE_RUN or key in _model_class(settings | own).config_class.setting_names():
-                raise ValueError(f"{name}: {key!r} holds for the whole run, so it can't be set in a stage.")
-    first, *later = (_build(Path(name).stem, settings | stage | own) for stage in stages)
-    return dataclasses.replace(first, later_stages=tuple(later), member_recipes=tuple(member_recipes))
+    written = _still_true(_read(name), overrides)
+    outline = _validated(_Outline, written)
+    settings = {"output": f"runs/{Path(name).stem}"} | {
+        key: value for key, value in written.items() if key not in _Outline.model_fields
+    }
+    members, overrides = _members(outline.members, settings, overrides) if outline.members else ((), overrides)
+    fixed = {*_WHOLE_RUN, *_groups(settings | overrides)[1].model_fields}
+    if misplaced := [key for stage in outline.stages for key in stage if key in fixed]:
+        raise ValueError(f"{name}: {misplaced[0]!r} holds for the whole run, so it can't be set in a stage.")
+    first, *later = (_stage(Path(name).stem, settings | stage | overrides) for stage in outline.stages)
+    recipe = first.model_copy(update={"later_stages": tuple(later), "member_recipes": members})
+    task_class(recipe.model).check_recipe(recipe)
+    return recipe
 
 
-def _members(
-    names: Sequence[str], settings: Mapping[str, Any], overrides: Mapping[str, Any]
-) -> tuple[list[Recipe], dict[str, Any]]:
+def _members(names: Sequence[str], settings: Values, overrides: Values) -> tuple[tuple[Recipe, ...], dict[str, object]]:
     """The members' recipes, and the overrides that are left for the ensemble itself."""
-    own_names = _known(settings)
-    used, recipes = set(), []
+    taken, recipes = set(), []
     for name in names:
-        stem, known = Path(name).stem, _known(_read(name))
-        # Members read the ensemble's data, less the part that is held back for it.
-        inherited = ("train", "dev", "data_name", "data_credit", "holdout")
-        given = {key: settings[key] for key in inherited if key in settings}
+        stem, written = Path(name).stem, _read(name)
+        if written.get("members"):
+            raise ValueError(f"{name} is an ensemble itself, so it can't be a member of one.")
+        known = _setting_names(written)
+        addressed = [key for key in overrides if key.startswith(f"{stem}.")]
+        given = {key: settings[key] for key in _SHARED_WITH_MEMBERS if key in settings}
         given |= {key: value for key, value in overrides.items() if key in known}
         given |= {"output": f"{overrides.get('output', settings['output'])}/members/{stem}", "push_to_hub": None}
-        addressed = {key: value for key, value in overrides.items() if key.startswith(f"{stem}.")}
-        given |= {key.removeprefix(f"{stem}."): value for key, value in addressed.items()}
-        used |= {*known, *addressed}
-        recipes.append(load_recipe(name, **given))
-    return recipes, {key: value for key, value in overrides.items() if key in own_names or key not in used}
+        for_member = {key.removeprefix(f"{stem}."): overrides[key] for key in addressed}
+        recipes.append(load_recipe(name, **_still_true(given, for_member) | for_member))
+        taken |= {*known, *addressed}
+    only_for_members = taken - set(_setting_names(settings))
+    return tuple(recipes), {key: value for key, value in overrides.items() if key not in only_for_members}
 
 
-def _read(name: str | Path, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
-    path = RECIPES / f"{name}.yaml" if name in recipe_names() else (seen[-1].parent if seen else Path()) / name
+def _read(name: str | Path, children: tuple[Path, ...] = ()) -> dict[str, object]:
+    """A file's settings, over those of the recipe that it extends."""
+    folder = children[-1].parent if children else Path()
+    path = RECIPES / f"{name}.yaml" if name in recipe_names() else folder / name
     if not path.is_file():
         raise ValueError(f"No recipe or file is called {str(name)!r}. The recipes are: {', '.join(recipe_names())}.")
-    if path.resolve() in seen:
+    if path.resolve() in children:
         raise ValueError(f"{path} extends itself.")
     with open_text(path) as file:
         try:
-            settings = yaml.safe_load(file)
+            written = yaml.safe_load(file)
         except yaml.YAMLError as error:
             raise ValueError(f"{path}: not valid YAML: {error}") from None
-    if not isinstance(settings, dict):
+    if not isinstance(written, dict):
         raise ValueError(f"{path}: a recipe is a list of `setting: value` lines.")
-    parent = settings.pop("extends", None)
-    return _still_true(_read(parent, (*seen, path.resolve())) if parent else {}, settings) | settings
+    settings = {str(key): value for key, value in written.items()}
+    parent = _validated(_Outline, settings).extends
+    return _still_true(_read(parent, (*children, path.resolve())) if parent else {}, settings) | settings
 
 
-def _still_true(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+def _still_true(settings: Values, changes: Values) -> dict[str, object]:
     stale = [key for changed, keys in _OUTDATES.items() if changed in changes for key in keys]
     return {key: value for key, value in settings.items() if key not in stale}
 
 
-def _model_class(settings: Mapping[str, Any]) -> Any:
-    if settings.get("model") not in MODELS:
+def _groups(settings: Values) -> tuple[type[LoopSettings], type[Settings], type[Settings]]:
+    """The classes that check the loop's settings, those of the model's config, and the task's."""
+    model_type = str(settings.get("model"))
+    if model_type not in MODELS:
         raise ValueError(f"A recipe's `model` must be one of {', '.join(MODELS)}, not {settings.get('model')!r}.")
-    return MODELS[settings["model"]]
+    return LoopSettings, _config_settings(model_type), task_class(model_type).settings_class
 
 
-def _known(settings: Mapping[str, Any]) -> dict[str, tuple[str, Any]]:
-    """For each setting's name, the part of the recipe that it belongs to, and its type."""
-    config_class = _model_class(settings).config_class
-    config_types = {item.name: item.type for item in dataclasses.fields(config_class)}
-    known = {name: ("config", config_types[name]) for name in config_class.setting_names()}
-    known |= {
-        name: ("data", kind) for name, kind in get_type_hints(task_class(settings["model"]).settings_class).items()
-    }
-    return known | {name: ("loop", kind) for name, kind in get_type_hints(Recipe).items() if name not in _DERIVED}
+@cache
+def _config_settings(model_type: str) -> type[Settings]:
+    config_class = MODELS[model_type].config_class
+    types = {field.name: field.type for field in dataclasses.fields(config_class)}
+    fields = {name: (types[name], None) for name in config_class.setting_names()}
+    return create_model("ConfigSettings", __base__=Settings, **fields)  # type: ignore[call-overload]
 
 
-def _build(name: str, settings: Mapping[str, Any]) -> Recipe:
-    known = _known(settings)
-    parts: dict[str, dict[str, Any]] = {"loop": {}, "config": {}, "data": {}}
-    for key, value in settings.items():
-        if key not in known:
-            raise unknown_setting(str(key), list(known))
-        part, kind = known[key]
-        parts[part][key] = _convert(key, value, kind)
+def _setting_names(settings: Values) -> list[str]:
+    return [name for group in _groups(settings) for name in group.model_fields]
+
+
+def _stage(name: str, settings: Values) -> Recipe:
+    known = _setting_names(settings)
+    if unknown := [key for key in settings if key not in known]:
+        raise unknown_setting(unknown[0], known)
+    loop, config, data = (_validated(group, settings) for group in _groups(settings))
+    given = config.model_dump(exclude_unset=True)
+    recipe = Recipe(name=name, config=given, data=data, **dict(loop))
     # Fail on a bad choice now, not after the encoder has been downloaded.
-    _model_class(settings).config_class(**parts["config"])
-    data = task_class(settings["model"]).settings_class(**parts["data"])
-    recipe = Recipe(name=name, config=parts["config"], data=data, **parts["loop"])
-    if recipe.encoder and recipe.start_from:
-        raise ValueError("Give an `encoder` or a checkpoint to `start_from`, not both.")
-    for key in ("epochs", "patience", "batch_size", "accumulation", "max_examples"):
-        if (value := getattr(recipe, key)) is not None and value <= 0:
-            raise ValueError(f"Setting {key!r} must be above 0, not {value}.")
+    MODELS[recipe.model].config_class(**given)
     return recipe
 
 
-def _convert(key: str, value: Any, kind: Any) -> Any:
-    """The value as its declared type. Flags are strings, and YAML reads 1e-4 as one."""
-    adapter: TypeAdapter[Any] = TypeAdapter(kind)
-    readings = [None, [], value, [value]] if value in ("none", "null") else [value, [value]]
-    for reading in readings:
-        try:
-            converted = adapter.validate_python(reading)
-        except ValidationError:
-            continue
-        # A flag with no value is True, which is no number.
-        if value is not True or converted is True:
-            return converted
-    raise ValueError(f"Setting {key!r} can't be {value!r}: it takes {getattr(kind, '__name__', kind)}.")
+def _validated(group: type[Group], settings: Values) -> Group:
+    """The group's own settings, or a ValueError of one line about the first that is wrong."""
+    try:
+        return group.model_validate({key: value for key, value in settings.items() if key in group.model_fields})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        limits = fault.get("ctx", {})
+        reason = f"it must be above {limits['gt']:g}" if "gt" in limits else str(limits.get("error", fault["msg"]))
+        if fault["loc"]:
+            key = str(fault["loc"][0])
+            reason = f"Setting {key!r} can't be {settings.get(key)!r}: {reason.replace('Input', 'it', 1)}."
+        raise ValueError(reason) from None
 
 
 def data_files(patterns: Sequence[str]) -> list[str]:

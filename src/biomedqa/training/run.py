@@ -19,8 +19,9 @@ from ..hub.adapters import save_adapter
 from ..registry import MODELS, TASKS
 from .parameters import add_low_rank, body, choose_trainable, merge_low_rank, trainable_names
 from .plot import plot_history
-from .recipe import Recipe, data_files
-from .tasks import task_class
+from .recipe import data_files
+from .settings import Recipe
+from .task import task_class
 from .trainer import RecipeTrainer, saving, training_arguments
 
 logger = logging.getLogger(__name__)
@@ -35,6 +36,7 @@ _INCIDENTAL = {
     "compile",
     "notes",
     "data_credit",
+    "data_terms",
     "data_name",
 }
 
@@ -74,6 +76,7 @@ def train(recipe: Recipe) -> Any:
         "stages": stages,
         "data_name": recipe.data_name,
         "data_credit": recipe.data_credit,
+        "data_terms": recipe.data_terms,
         "notes": recipe.notes,
         "hardware": torch.cuda.get_device_name(device) if device.type == "cuda" else device.type.upper(),
         "processes": arguments.world_size,
@@ -129,6 +132,9 @@ def _continued(recipe: Recipe, model_class: Any) -> Any:
     model.config.update(recipe.config)
     earlier = model.config.provenance
     earlier["earlier_stages"] = earlier.get("earlier_stages", []) + earlier.get("stages", [])
+    # The credit and terms of the data that it has already learnt from still hold.
+    if earlier_data := {key: earlier[key] for key in ("data_credit", "data_terms") if earlier.get(key)}:
+        earlier["earlier_data"] = [*earlier.get("earlier_data", []), earlier_data]
     return model
 
 

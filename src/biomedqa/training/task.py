@@ -2,28 +2,30 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from pkgutil import resolve_name
+from typing import Any, ClassVar
 
-if TYPE_CHECKING:
-    from .recipe import Recipe
-
-
-@dataclass(frozen=True)
-class NoSettings:
-    pass
+from ..registry import MODELS, TASKS
+from .settings import Recipe, Settings
 
 
 class TrainingTask(ABC):
-    """Built once for each stage of a run. `recipe.data` is an instance of `settings_class`."""
+    """Built once for each stage of a run."""
 
-    # A dataclass of this task's own recipe settings.
-    settings_class: ClassVar[type] = NoSettings
+    # The recipe settings of this task alone. A subclass annotates `settings` with the same class.
+    settings_class: ClassVar[type[Settings]] = Settings
+    settings: Settings
     # The key of `score` that picks the best epoch. Higher is better.
     metric: ClassVar[str]
 
-    def __init__(self, recipe: "Recipe", model: Any) -> None:
-        self.recipe, self.model = recipe, model
+    def __init__(self, recipe: Recipe, model: Any) -> None:
+        self.recipe, self.settings, self.model = recipe, recipe.data, model
+
+    @classmethod
+    def check_recipe(cls, recipe: Recipe) -> None:
+        """Refuse settings that can't work together, before anything trains."""
+        if recipe.member_recipes:
+            raise ValueError(f"Only an ensemble has `members`, and this recipe trains a {recipe.model}.")
 
     @abstractmethod
     def train_items(self) -> Sequence[Mapping[str, Any]]:
@@ -43,3 +45,8 @@ class TrainingTask(ABC):
     def finish(self, pipe: Any, scores: dict[str, float]) -> dict[str, float]:
         """Fit thresholds or calibration into the best model's config, and return the dev figures for its card."""
         return scores
+
+
+def task_class(model_type: str) -> type[TrainingTask]:
+    """Imported on use: a task's module can bring in large libraries that the others do without."""
+    return resolve_name(f"{__package__}.{TASKS[MODELS[model_type].config_class.task].training}")

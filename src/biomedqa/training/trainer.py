@@ -20,7 +20,7 @@ from ..registry import TASKS
 from ..runtime.cpu_kernels import cpu_kernels
 from .parameters import body
 from .precision import half_precision, uses_gpu
-from .recipe import Recipe
+from .settings import Recipe
 from .task import TrainingTask
 
 

@@ -4,8 +4,9 @@ import logging
 import random
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from pydantic import NonNegativeFloat, PositiveInt
 
 from ..data.span_examples import SpanExample, near_misses
 from ..metrics.bioasq import score_bioasq
@@ -15,18 +16,13 @@ from .bioasq_task import BioASQSettings, BioASQTask
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
 class YesNoSettings(BioASQSettings):
     """docs/yesno.md describes each setting."""
 
     downsample: bool = True
-    max_passages: int | None = None
-    near_misses: float = 0.0
-    unrelated: float = 0.0
-
-    def __post_init__(self) -> None:
-        if self.max_passages is not None and self.max_passages < 1 or min(self.near_misses, self.unrelated) < 0:
-            raise ValueError("Setting 'max_passages' must be above 0, and 'near_misses' and 'unrelated' at least 0.")
+    max_passages: PositiveInt | None = None
+    near_misses: NonNegativeFloat = 0.0
+    unrelated: NonNegativeFloat = 0.0
 
 
 def downsample(items: Sequence[dict[str, Any]], rng: random.Random) -> list[dict[str, Any]]:
@@ -40,11 +36,12 @@ def downsample(items: Sequence[dict[str, Any]], rng: random.Random) -> list[dict
 
 class YesNoTask(BioASQTask):
     settings_class = YesNoSettings
+    settings: YesNoSettings
     metric = "yesno_macro_f1"
     question_type = "yesno"
 
     def train_items(self) -> list[dict[str, Any]]:
-        settings, rng = self.recipe.data, random.Random(self.recipe.seed)
+        settings, rng = self.settings, random.Random(self.recipe.seed)
         questions = self.answered_questions()
         items = [
             {"question": question.body, "context": passage, "answer": question.exact_answer}

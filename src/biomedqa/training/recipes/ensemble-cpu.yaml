@@ -8,6 +8,10 @@ data_credit: >-
   PubMed abstracts, courtesy of the U.S. National Library of Medicine, with entity annotations from NCBI's PubTator
   and from the makers of ChemDisGene, BC5CDR, BioRED, tmVar3, NCBI Disease, NLM-Gene, GNormPlus, Species-800 and
   BioCreative VI PM
+data_terms: >-
+  ChemDisGene is CC0, and BioCreative VI PM is a work of the US Government. The other annotations came from
+  repositories under MIT or Apache-2.0, or with no licence stated.
+  The copyright of PubMed abstracts may rest with their publishers.
 holdout: 0.08
 epochs: 10
 batch_size: 32

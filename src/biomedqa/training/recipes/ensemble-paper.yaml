@@ -5,6 +5,9 @@ train: biomrc:small:A:train
 dev: biomrc:small:A:val
 data_name: BioMRC Lite, Setting A
 data_credit: Pappas et al. (2020), from PubMed abstracts annotated by PubTator
+data_terms: >-
+  BioMRC states no licence.
+  The copyright of PubMed abstracts may rest with their publishers.
 holdout: 0.05
 epochs: 40
 patience: 3

@@ -10,6 +10,10 @@ data_name: BioASQ 8B golden
 data_credit: >-
   Trained on the golden batches of BioASQ 1B to 7B, labelled by BioASQ's biomedical experts (Tsatsaronis et al. 2015),
   with the label corrections of Yoon et al. 2021. Snippets are from PubMed, courtesy of the U.S. National Library of Medicine.
+data_terms: >-
+  BioASQ's data is reported as CC BY 2.5, and its users register with BioASQ.
+  The label corrections are under Apache-2.0.
+  The copyright of PubMed abstracts may rest with their publishers.
 notes: >-
   Golden files hold about three times the snippets that competitors were given, so these are not leaderboard scores.
   Answers are spans of the passages given; one that no passage states can't be found.

@@ -7,6 +7,9 @@ test: ["$BIOMEDQA_DATA/bioasq/golden/[89]B*.json"]
 data_name: BioASQ 8B golden, batch 1
 data_credit: >-
   Trained on the golden batches of BioASQ 5B to 7B, labelled by BioASQ's biomedical experts (Tsatsaronis et al. 2015).
+data_terms: >-
+  BioASQ's data is reported as CC BY 2.5, and its users register with BioASQ.
+  The copyright of PubMed abstracts may rest with their publishers.
 notes: >-
   Answers are generated, and can state things that no passage says. Check each against its evidence.
   The dev figures are without exact answers, on golden files, so they are not leaderboard scores.

@@ -7,6 +7,9 @@ dev: ["$BIOMEDQA_DATA/bioasq/golden/8B*.json"]
 test: ["$BIOMEDQA_DATA/bioasq/golden/9B*.json"]
 data_name: BioASQ 8B golden
 data_credit: Labelled by BioASQ's biomedical experts (Tsatsaronis et al. 2015).
+data_terms: >-
+  BioASQ's data is reported as CC BY 2.5, and its users register with BioASQ.
+  The copyright of PubMed abstracts may rest with their publishers.
 notes: >-
   Answers are generated, and can state things that no passage says. Check each against its evidence.
   The dev figures are without exact answers. Golden files hold about three times the snippets that competitors

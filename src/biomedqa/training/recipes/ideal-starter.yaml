@@ -9,6 +9,9 @@ data_name: BioASQ 8B golden
 data_credit: >-
   Trained on the golden batches of BioASQ 4B to 7B, labelled by BioASQ's biomedical experts (Tsatsaronis et al. 2015).
   Snippets are from PubMed, courtesy of the U.S. National Library of Medicine.
+data_terms: >-
+  BioASQ's data is reported as CC BY 2.5, and its users register with BioASQ.
+  The copyright of PubMed abstracts may rest with their publishers.
 notes: >-
   Golden files hold about three times the snippets that competitors were given, and their references include
   participants' answers, so these are not leaderboard scores. Answers are sentences quoted from the passages.

@@ -8,6 +8,9 @@ dev: ["$BIOMEDQA_DATA/bioasq/golden/8B*.json"]
 test: ["$BIOMEDQA_DATA/bioasq/golden/9B*.json"]
 data_name: BioASQ 8B golden
 data_credit: Labelled by BioASQ's biomedical experts (Tsatsaronis et al. 2015).
+data_terms: >-
+  BioASQ's data is reported as CC BY 2.5, and its users register with BioASQ.
+  The copyright of PubMed abstracts may rest with their publishers.
 
 unit: passage
 pooling: mean

@@ -9,6 +9,9 @@ data_name: BioASQ 8B golden
 data_credit: >-
   Trained on the golden batches of BioASQ 1B to 7B, labelled by BioASQ's biomedical experts (Tsatsaronis et al. 2015).
   Snippets are from PubMed, courtesy of the U.S. National Library of Medicine.
+data_terms: >-
+  BioASQ's data is reported as CC BY 2.5, and its users register with BioASQ.
+  The copyright of PubMed abstracts may rest with their publishers.
 notes: >-
   Golden files hold about three times the snippets that competitors were given, so these are not leaderboard scores.
   The answer is always yes or no. Where no passage bears on the question, each votes "neither" and the score nears 0.5.

@@ -1,0 +1,106 @@
+"""The settings of the training loop, and the base class of every group of settings."""
+
+from types import NoneType, UnionType
+from typing import Annotated, Literal, Self, Union, get_args, get_origin
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Settings(BaseModel):
+    """Checked values, given as YAML or as the words of a flag."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _read_shorthand(cls, value: object, info: ValidationInfo) -> object:
+        """`none` stands for no value, and one value for a list of one."""
+        declared = cls.model_fields[str(info.field_name)].annotation
+        kinds = get_args(declared) if get_origin(declared) in (Union, UnionType) else (declared,)
+        if value is True and bool not in kinds:
+            raise ValueError("it needs a value")
+        is_blank = value in ("none", "null", None)
+        if is_blank and NoneType in kinds:
+            return None
+        if any(get_origin(kind) in (list, tuple) for kind in kinds) and not isinstance(value, list | tuple):
+            return [] if is_blank else [value]
+        return value
+
+
+class LoopSettings(Settings):
+    """docs/training.md describes each setting."""
+
+    model: str
+    encoder: str | None = None
+    encoder_revision: str | None = None
+    start_from: str | None = None
+    train: list[str] = []
+    dev: list[str] = []
+    data_name: str = ""
+    data_credit: str = ""
+    data_terms: str = ""
+    notes: str = ""
+    output: str = Field(min_length=1)
+    push_to_hub: str | None = None
+
+    epochs: PositiveFloat = 3
+    patience: PositiveInt = 3
+    max_examples: PositiveInt | None = None
+    batch_size: PositiveInt = 16
+    accumulation: PositiveInt = 1
+    encoder_lr: NonNegativeFloat = 5e-5
+    head_lr: NonNegativeFloat = 1e-3
+    schedule: Literal["linear", "cosine", "constant"] = "linear"
+    warmup: NonNegativeFloat = 0.06
+    weight_decay: NonNegativeFloat = 0.0
+    clip: NonNegativeFloat = 1.0
+    train_layers: NonNegativeInt | Literal["all"] = "all"
+    train_embeddings: bool = False
+    encoder_dropout: bool = True
+    lora_rank: NonNegativeInt = 0
+    precision: Literal["auto", "fp32", "fp16", "bf16"] = "auto"
+    compile: bool = False
+    cpu: bool = False
+    workers: NonNegativeInt = 0
+    save_minutes: NonNegativeFloat = 5
+    seed: int = Field(default=0, ge=0, lt=2**32)
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if self.encoder and self.start_from:
+            raise ValueError("Give an `encoder` or a checkpoint to `start_from`, not both.")
+        return self
+
+
+class Recipe(LoopSettings):
+    """A run's first stage, with the stages that follow it and an ensemble's members."""
+
+    name: str
+    config: dict[str, object]  # the settings of the model's config that the recipe gives
+    data: Settings  # an instance of the task's `settings_class`
+    later_stages: tuple["Recipe", ...] = ()
+    member_recipes: tuple["Recipe", ...] = ()
+
+    @property
+    def stages(self) -> tuple["Recipe", ...]:
+        return (self, *self.later_stages)
+
+    def settings(self) -> dict[str, JsonValue]:
+        """Every setting of this stage, flat."""
+        loop = self.model_dump(mode="json", include={*LoopSettings.model_fields, "config"})
+        config = loop.pop("config")
+        return loop | config | self.data.model_dump(mode="json")
