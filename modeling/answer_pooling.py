@@ -7,11 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from .abbreviations import definitions
+from .text import spelling_key
 
 _WITH_BRACKETS = re.compile(r"(.+?)\s+\(([^()]+)\)", re.DOTALL)
-# A hyphen or space is only spelling, except between digits ("1-2") and as a sign ("-5", "CD4-").
-_GAP = re.compile(r"(?<=[^\W\d])[\s\-\u2010-\u2015]+(?=\w)|(?<=\w)[\s\-\u2010-\u2015]+(?=[^\W\d])")
-_PLURAL = re.compile(r"(?:(?<=[a-z]{2}[a-hj-rtv-z])|(?<=[A-Z]{2}))s$")
 
 
 class Mention(NamedTuple):
@@ -69,11 +67,6 @@ class PooledAnswer:
 
 def overlap(one: Mention, other: Mention) -> bool:
     return one.passage == other.passage and one.start < other.end and other.start < one.end
-
-
-def spelling_key(text: str) -> str:
-    """What is left of a text without letter case, hyphens, spacing and a plural ending."""
-    return " ".join(_GAP.sub("", _PLURAL.sub("", text)).casefold().split())
 
 
 class Synonyms:

@@ -3,15 +3,15 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .answer_pooling import Mention, PooledAnswer, Synonyms, pool, spelling_key
+from .answer_pooling import Mention, PooledAnswer, Synonyms, pool
+from .text import STOP_WORDS, find_whole, spelling_key, stems
 
 FEATURES = (
     "bias",
@@ -37,13 +37,6 @@ FEATURES = (
     "same_right",
     "enumerated",
 )
-_FUNCTION_WORDS = frozenset(
-    """
-    a an the and or but of in on at to by for from with as into than that which who is are was were be been has have
-    had can may also including such its their this these both between via
-    """.split()  # noqa: SIM905
-)
-_WORD = re.compile(r"\w+")
 _NEXT = re.compile(r"\s*(\w+|\S|)")
 _PREVIOUS = re.compile(r"(\w+|\S|)\s*$")
 _LIST_MARKS = frozenset({",", ";", "and", "or"})
@@ -62,7 +55,7 @@ class Forms:
 
 def describe(question: str, passages: Sequence[str], answers: Sequence[PooledAnswer], synonyms: Synonyms) -> Forms:
     text = "\n".join(" ".join(passage.split()) for passage in passages).lower()
-    asked = set(_stems(question))
+    asked = set(stems(question))
     best = max((answer.mass for answer in answers), default=0.0)
     # Not the number of passages: those that don't bear on the question must not lower its answers' scores.
     total = math.log1p(sum(answer.mass for answer in answers))
@@ -74,7 +67,7 @@ def describe(question: str, passages: Sequence[str], answers: Sequence[PooledAns
             "answer_mass": _log(answer.mass),
             "best_passage": max(answer.by_passage().values()),
             "behind_best": (answer.mass + _FLOOR) / (best + _FLOOR),
-            "asked_whole": any(set(_stems(form)) <= asked for form in answer.forms),
+            "asked_whole": any(set(stems(form)) <= asked for form in answer.forms),
         }
         for form, mass in _without_case(answer.forms).items():
             plain = " ".join(form.split())
@@ -89,10 +82,6 @@ def _log(mass: float) -> float:
     return math.log(mass + _FLOOR)
 
 
-def _stems(text: str) -> list[str]:
-    return [word.removesuffix("s") for word in _WORD.findall(text.lower())]
-
-
 def _without_case(forms: dict[str, float]) -> dict[str, float]:
     """Forms that differ only in letter case or spacing, joined under the likeliest of them."""
     spellings: dict[str, str] = {}
@@ -103,25 +92,23 @@ def _without_case(forms: dict[str, float]) -> dict[str, float]:
 
 
 def _wording(form: str, asked: set[str], synonyms: Synonyms) -> dict[str, float]:
-    words, stems, key = form.lower().split(), _stems(form) or [""], spelling_key(form)
+    words, own, key = form.lower().split(), stems(form) or [""], spelling_key(form)
     return {
         "long_form": key in synonyms.long_forms,
         "short_form": key in synonyms.meanings,
         "brackets": " (" in form,
         "words": math.log(len(words)),
         "coordinated": ", " in form or "; " in form or "and" in words or "or" in words,
-        "clause": not _FUNCTION_WORDS.isdisjoint(set(words) - {"and", "or", "of"}),
-        "asked_share": sum(stem in asked for stem in stems) / len(stems),
-        "asked_head": len(stems) > 1 and stems[-1] in asked,
+        "clause": not STOP_WORDS.isdisjoint(set(words) - {"and", "or", "of"}),
+        "asked_share": sum(stem in asked for stem in own) / len(own),
+        "asked_head": len(own) > 1 and own[-1] in asked,
     }
 
 
 def _neighbours(form: str, text: str) -> dict[str, float]:
     """Whether the form is a whole phrase wherever the passages use it, or a piece of a longer one."""
-    form = form.lower()
     before, after, glued = [], [], 0
-    for start in islice(_whole_words(form, text), _SAMPLE):
-        end = start + len(form)
+    for start, end in find_whole(form, text)[:_SAMPLE]:
         before.append(_PREVIOUS.search(text, max(0, start - 30), start).group(1))  # type: ignore[union-attr]
         after.append(_NEXT.match(text, end).group(1))  # type: ignore[union-attr]
         glued += text[start - 1 : start] == "-" or text[end : end + 1] == "-"
@@ -132,18 +119,10 @@ def _neighbours(form: str, text: str) -> dict[str, float]:
         "enumerated": sum(a in _LIST_MARKS or b in _LIST_MARKS for a, b in zip(before, after, strict=True)) / count,
     }
     for side, neighbours in (("left", before), ("right", after)):
-        content = [word for word in neighbours if word.isalnum() and word not in _FUNCTION_WORDS]
+        content = [word for word in neighbours if word.isalnum() and word not in STOP_WORDS]
         row[f"clean_{side}"] = 1 - len(content) / count
         row[f"same_{side}"] = (max(map(content.count, content), default=1) - 1) / count
     return row
-
-
-def _whole_words(form: str, text: str) -> Iterator[int]:
-    start = text.find(form)
-    while start >= 0:
-        if not text[start - 1 : start].isalnum() and not text[start + len(form) : start + len(form) + 1].isalnum():
-            yield start
-        start = text.find(form, start + 1)
 
 
 class Ranked(NamedTuple):

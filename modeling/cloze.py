@@ -10,8 +10,9 @@ from torch import nn
 from transformers.utils import ModelOutput
 
 from .base import ReaderConfig, ReaderProcessor
-from .cloze_mentions import Span, units
+from .cloze_mentions import units
 from .cloze_questions import Candidate, ClozeQuestion, gold_answer, read_cloze
+from .text import Span
 from .windows import Tokens, Window, joined, pack, window_starts
 
 

@@ -8,13 +8,13 @@ from functools import lru_cache
 from typing import Any
 
 from .abbreviations import definitions
+from .text import DASHES, Span
 
-Span = tuple[int, int]
 Units = tuple[str, ...]
 
 # Matching whole words and single marks keeps IL-1 out of IL-10, and ignores how the text is spaced.
 _UNIT = re.compile(r"[\w\u0300-\u036f]+|[^\w\s\u00ad\u200b\ufeff]")
-_SAME_MARK = str.maketrans("\u2010\u2011\u2012\u2013\u2014\u2212\u2018\u2019\u2032", "------'''")
+_SAME_MARK = str.maketrans(dict.fromkeys(DASHES, "-") | dict.fromkeys("\u2018\u2019\u2032", "'"))
 
 
 @lru_cache(maxsize=1 << 16)

@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .cloze_mentions import MentionFinder, Span, other_names, units
+from .cloze_mentions import MentionFinder, other_names, units
 from .fields import check_size, check_text, text_field
+from .text import Span
 
 MAX_CANDIDATES = 1_000
 MAX_NAME_CHARACTERS = 1_000

@@ -1,9 +1,10 @@
 """Checks on the fields of a question, shared by every task."""
 
-import re
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
+
+from .text import Span, find_whole
 
 MAX_CHARACTERS = 1_000_000
 
@@ -87,10 +88,9 @@ def verdict_of(answer: ExactAnswer) -> str | None:
     return name.lower() if name in ("yes", "Yes", "YES", "no", "No") else None
 
 
-def mentions_of(names: Sequence[str], text: str) -> list[tuple[int, int]]:
+def mentions_of(names: Sequence[str], text: str) -> list[Span]:
     """Where any of the names stands in the text as whole words, in any letter case."""
-    patterns = (r"(?<!\w)" + r"\s+".join(map(re.escape, name.split())) + r"(?!\w)" for name in names)
-    return [match.span() for pattern in patterns for match in re.finditer(pattern, text, re.IGNORECASE)]
+    return [span for name in names for span in find_whole(name, text)]
 
 
 def share_named(answer: ExactAnswer, text: str) -> float:

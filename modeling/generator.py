@@ -25,8 +25,9 @@ from .encoders import length_groups
 from .fields import ExactAnswer, exact_answer_field, mentions_of, passages_field, text_field, verdict_of
 from .languagetool import LanguageTool
 from .sentence_pairs import EncodedSentences
-from .sentences import Sentence, sentence_spans, shortlist, split_passages, words
+from .sentences import Sentence, sentence_spans, shortlist, split_passages
 from .syntax_check import check_syntax, contradicts
+from .text import Span, words
 from .windows import pack
 
 
@@ -144,9 +145,6 @@ def _quotation(question: EncodedSentences) -> dict[str, Any]:
     stretch = question.sentences[best.passage]
     quoted = Sentence(stretch.passage, stretch.start + best.start, stretch.start + best.end, best.text)
     return {"answer": quoted.text, "score": 1.0, "generated": False, "evidence": [quoted.as_evidence(1.0)]}
-
-
-Span = tuple[int, int]
 
 
 @lru_cache(maxsize=1)

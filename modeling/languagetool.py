@@ -12,6 +12,8 @@ from .syntax_check import Edit, apply_edits, exact_spans, keeps_exact_answer, to
 TIMEOUT = 30
 # Its dictionary lacks most names of genes and drugs, and style is not syntax.
 _IGNORED_ISSUES = ("misspelling", "style", "locale-violation", "register")
+# This fault of grammar is filed under misspellings.
+_A_OR_AN = "EN_A_VS_AN"
 
 
 class LanguageTool:
@@ -50,7 +52,7 @@ class LanguageTool:
                     [replacement["value"] for replacement in match.get("replacements", [])],
                 )
                 for match in json.loads(body)["matches"]
-                if match.get("rule", {}).get("issueType") not in _IGNORED_ISSUES
+                if (rule := match.get("rule", {})).get("id") == _A_OR_AN or rule.get("issueType") not in _IGNORED_ISSUES
             ]
         except (ValueError, KeyError, TypeError, AttributeError):
             raise OSError(f"{self.url.geturl()} did not answer as a LanguageTool server does.") from None

@@ -23,6 +23,7 @@ from .cloze import (
 from .cloze_questions import ClozeQuestion, read_cloze
 from .encoder_loading import LoadedEncoder
 from .segments import segment_logsumexp, segment_mean
+from .text import STOP_WORDS
 from .windows import Window, owned_positions
 
 
@@ -95,10 +96,6 @@ def mention_features(
 _CANDIDATE, _NAMED_CANDIDATE, _IN_QUESTION, _BLANK, _SHARED_WORD, _FIRST_TYPE = range(1, 7)
 _FIRST_RANK = _FIRST_TYPE + TYPES
 MARKS = _FIRST_RANK + RANKS
-_FUNCTION_WORDS = (
-    "a about after an and are as at be been between but by can for from had has have in into is it its may no not of "
-    "on or our s than that the their these this through to via was we were which with"
-)
 
 
 class MentionReaderProcessor(ClozeProcessor):
@@ -111,7 +108,7 @@ class MentionReaderProcessor(ClozeProcessor):
     @cached_property
     def is_content(self) -> np.ndarray:
         """For each token id, whether it is neither punctuation nor a function word."""
-        common = [*_FUNCTION_WORDS.split(), *_FUNCTION_WORDS.title().split(), *".,;:()[]-/%'\"=+"]
+        common = [*STOP_WORDS, *map(str.title, STOP_WORDS), *".,;:()[]-/%'\"=+"]
         content = np.ones(len(self.tokenizer), dtype=bool)
         for tokens in self.windower.tokenize([space + word for word in common for space in ("", " ")]):
             if len(tokens) == 1:

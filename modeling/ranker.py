@@ -18,7 +18,8 @@ from .encoders import classify_windows
 from .fields import ExactAnswer, exact_answer_field, passages_field, share_named, text_field, verdict_of
 from .segments import segment_logsumexp, segment_max, segment_mean, segment_sum
 from .sentence_pairs import EncodedSentences, SentenceProcessor
-from .sentences import Sentence, shortlist, split_passages, stems, words
+from .sentences import Sentence, shortlist, split_passages
+from .text import stems, words
 from .windows import joined
 
 
@@ -98,10 +99,10 @@ def describe(question: str, sentences: Sequence[Sentence], exact_answer: ExactAn
                 2 * others[:, 0].mean(),
                 others[:, 0].max() / 3,
                 others[:, 2].mean(),
-                len(asked & stems(text)) / max(1, len(asked)),
+                len(asked.intersection(stems(text))) / max(1, len(asked)),
                 len(asked_pairs & own) / max(1, len(asked_pairs)),
                 3 * len(asked_pairs & own) / length,
-                len(asked & stems(" ".join(text.split()[:4]))) / 2,
+                len(asked.intersection(stems(" ".join(text.split()[:4])))) / 2,
                 min(len(asked), 15) / 5,
                 bool(entities),
                 share_named(entities, text),

@@ -1,4 +1,4 @@
-"""Sentence boundaries from NLTK's Punkt, with our own abbreviations so that nothing is downloaded."""
+"""Passages as sentences with offsets, and a cheap choice of the ones worth running a model on."""
 
 import math
 import re
@@ -6,41 +6,22 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from .text import STOP_WORDS, Span, stems
+
+if TYPE_CHECKING:
+    from nltk.tokenize.punkt import PunktSentenceTokenizer
+
+# Punkt gets our own abbreviations, so that nothing is downloaded.
 _ABBREVIATIONS = (
-    "al approx ca cf dr e.g eq fig figs i.c.v i.e i.m i.p i.v inc ltd mr mrs no p.o prof ref refs resp s.c s.d s.e.m "
-    "sp spp st subsp u.k u.s u.s.a var viz vol vs"
+    "al approx bv ca cf cv dr e.g eq fig figs i.e inc incl ltd mr mrs no prof pv ref refs resp sp spp ssp st subsp var "
+    "viz vol vs"
 )
+_DOTTED_ABBREVIATION = re.compile(r"(?<![\w.])[A-Za-z](?:\.[A-Za-z]{1,2})+\.[)\]]?$")  # b.i.d., b.wt., U.S.
+_SHORT_WORD = re.compile(r"(?<![\w.])[A-Za-z]{1,5}\.[)\]]?$")
+_PLAIN_WORD = re.compile(r"[A-Za-z][a-z]*(?![\w-])")
 _NITRIC_OXIDE = re.compile(r"(\bNO\.)\s+(?=[A-Z])")
-
-
-@cache
-def _splitter() -> Any:
-    # NLTK takes a while to import, and most readers never split sentences.
-    from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
-
-    parameters = PunktParameters()
-    parameters.abbrev_types = set(_ABBREVIATIONS.split())
-    return PunktSentenceTokenizer(parameters)
-
-
-def sentence_spans(text: str) -> list[tuple[int, int]]:
-    """Half-open offsets of each sentence, without the white space around it."""
-    spans: list[tuple[int, int]] = []
-    for start, end in _splitter().span_tokenize(text):
-        piece = text[start:end]
-        if not piece.strip():
-            continue
-        start, end = end - len(piece.lstrip()), start + len(piece.rstrip())
-        # Punkt looks abbreviations up in lower case, where nitric oxide's "NO." passes for "no. 5".
-        for found in _NITRIC_OXIDE.finditer(text, start, end):
-            spans.append((start, found.end(1)))
-            start = found.end()
-        spans.append((start, end))
-    return spans
-
-
 # Text without full stops is cut into runs that still fit in an ideal answer.
 _RUN_OF_WORDS = re.compile(r"\S+(?:\s+\S+){0,149}")
 _HEADING_WORD = (
@@ -49,7 +30,49 @@ _HEADING_WORD = (
     "SIGNIFICANCE|SUMMARY|UNLABELLED"
 )
 _HEADING = re.compile(rf"(?:{_HEADING_WORD})[A-Z /&,]{{0,30}}:\s+(?=\S)")
-_STEM_LENGTH = 5
+
+
+@cache
+def _splitter() -> "PunktSentenceTokenizer":
+    # NLTK takes a while to import, and most readers never split sentences.
+    from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
+
+    parameters = PunktParameters()
+    parameters.abbrev_types = set(_ABBREVIATIONS.split())
+    return PunktSentenceTokenizer(parameters)
+
+
+def sentence_spans(text: str) -> list[Span]:
+    """Half-open offsets of each sentence, without the white space around it."""
+    spans: list[Span] = []
+    for start, end in _splitter().span_tokenize(text):
+        piece = text[start:end]
+        if not piece.strip():
+            continue
+        start, end = end - len(piece.lstrip()), start + len(piece.rstrip())
+        pieces = []
+        # Punkt looks abbreviations up in lower case, where nitric oxide's "NO." passes for "no. 5".
+        for found in _NITRIC_OXIDE.finditer(text, start, end):
+            pieces.append((start, found.end(1)))
+            start = found.end()
+        pieces.append((start, end))
+        if spans and _goes_on(text, spans[-1], pieces[0][0]):
+            pieces[0] = spans.pop()[0], pieces[0][1]
+        spans += pieces
+    return spans
+
+
+def _goes_on(text: str, sentence: Span, following: int) -> bool:
+    """Whether the full stop that ends a sentence belongs to an abbreviation which Punkt was not told of."""
+    start, end = sentence
+    tail = max(start, end - 16), end
+    word = found[0] if (found := _PLAIN_WORD.match(text, following)) else ""
+    if _DOTTED_ABBREVIATION.search(text, *tail):
+        return not (word.istitle() and word.lower() in STOP_WORDS)
+    # A word in lower case opens no sentence, unless the text uses no capitals at all.
+    return (
+        word.islower() and not text[start : min(end, start + 200)].islower() and bool(_SHORT_WORD.search(text, *tail))
+    )
 
 
 @dataclass(frozen=True)
@@ -63,14 +86,6 @@ class Sentence:
 
     def as_evidence(self, score: float) -> dict[str, Any]:
         return {"passage": self.passage, "start": self.start, "end": self.end, "score": score}
-
-
-def words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.lower())
-
-
-def stems(text: str) -> set[str]:
-    return {word[:_STEM_LENGTH] for word in words(text)}
 
 
 def split_passages(passages: Sequence[str]) -> list[Sentence]:
@@ -95,17 +110,17 @@ def shortlist(question: str, sentences: Sequence[Sentence], limit: int, each_pas
     """
     if len(sentences) <= limit:
         return list(sentences)
-    asked = stems(question)
-    shared = [asked & stems(sentence.text) for sentence in sentences]
+    asked = set(stems(question))
+    shared = [asked.intersection(stems(sentence.text)) for sentence in sentences]
     counts = Counter(stem for found in shared for stem in found)
 
-    def worth(index: int) -> float:
+    def promise(index: int) -> float:
         overlap = 1 + math.fsum(math.log(1 + len(sentences) / counts[stem]) for stem in shared[index])
         # An abstract's title and aims echo a question best, but its last sentence gives the finding.
         concludes = sentences[index].number == sentences[index].siblings - 1 > 2
         return overlap * (1.5 if concludes else 1)
 
-    ranked = sorted(range(len(sentences)), key=worth, reverse=True)
+    ranked = sorted(range(len(sentences)), key=promise, reverse=True)
     kept = set({sentences[index].passage: index for index in reversed(ranked)}.values()) if each_passage else set()
     kept.update([index for index in ranked if index not in kept][: max(0, limit - len(kept))])
     return [sentences[index] for index in sorted(kept)]

@@ -5,15 +5,18 @@ from collections.abc import Iterable
 
 from .answer_boundaries import unmatched_brackets
 from .fields import ExactAnswer, mentions_of, verdict_of
-from .sentences import sentence_spans, words
+from .sentences import sentence_spans
+from .text import spelling_key
 
 Edit = tuple[int, int, str]  # start, end and what to put there
 
 # Only lower-case words can stutter alone: "CAG CAG" and "10, 10" may be meant.
-_REPEAT = re.compile(r"(?<![\w-])([A-Za-z][a-z]+|[^\W\d_][\w-]*(?:,? [\w-]+){1,8})((?:,?(?: and)? \1(?![\w-]))+)")
+_REPEAT = re.compile(
+    r"(?<![\w-])([A-Za-z][a-z]+|[^\W\d_][\w-]*(?:,? [\w-]+){1,8})((?:,?(?: and)? \1(?![\w*+−–-]|[.,:]\d|\([-+]))+)"
+)
 _LIST_MARK = re.compile(r"(?:^|\s)(?:\d{1,2}|[a-h]|[ivx]{1,4})$")
 _FULL_STOP = re.compile(r"[.!?][\"'”’)\]]*$")
-_DANGLING = re.compile(r"(?:[,;:(\[-]|\b(?:the|an?|and|or|but|of|in|to|with|by|for|as|that|which|is|are))$")
+_DANGLING = re.compile(r"(?:[,;:(\[]|[a-z ]-|\b(?:the|an?|and|or|but|of|in|to|with|by|for|as|that|which|is|are))$")
 
 
 def exact_spans(text: str, exact_answer: ExactAnswer) -> list[tuple[int, int]]:
@@ -51,10 +54,10 @@ def check_syntax(text: str, exact_answer: ExactAnswer = (), cut_off: bool = Fals
     repeats = [(*match.span(2), "") for match in _REPEAT.finditer(text)]
     mended = apply_edits(text, [edit for edit in repeats if not touches(edit, protected)])
 
-    distinct: dict[tuple[str, ...], str] = {}
+    distinct: dict[str, str] = {}
     for start, end in sentence_spans(mended):
-        distinct.setdefault(tuple(words(mended[start:end])), mended[start:end])
-    sentences = [sentence for key, sentence in distinct.items() if key]
+        distinct.setdefault(spelling_key(mended[start:end].rstrip(".!?").replace(", ", " ")), mended[start:end])
+    sentences = [sentence for key, sentence in distinct.items() if any(map(str.isalnum, key))]
     if sentences and _unfinished(sentences[-1], cut_off):
         sentences.pop()
     mended = " ".join(sentences)

@@ -260,7 +260,7 @@ def test_full_abstracts_replace_snippets(tmp_path, caplog):
 
 
 def test_the_real_files(real_data):
-    questions = read_bioasq(real_data / "bioasq" / "golden")
+    questions = read_bioasq(sorted((real_data / "bioasq" / "golden").glob("[1-9]B*")))
     dev = [one for one in questions if one.source.startswith("8B")]
     assert (len(questions), sum(one.type == "factoid" for one in dev)) == (4300, 151)
     corrections = read_corrections(real_data / "bioasq" / "kudmis_corrections.tsv")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from biomedqa.modeling.abbreviations import definitions
 from biomedqa.modeling.answer_boundaries import trim, unmatched_brackets
 from biomedqa.modeling.answer_pooling import Synonyms
-from biomedqa.modeling.text import asked_count
+from biomedqa.modeling.text import asked_count, find_whole, without_count
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,39 @@ from biomedqa.modeling.text import asked_count
         ("|5'|", "5'"),
         ("|>200 bases|", ">200 bases"),
         ("|).|", None),
+        ("r was –|0.41|.", "–0.41"),
+        ("r was |–0.41.|", "–0.41"),
+        ("r was −0.|41| here", "−0.41"),
+        ("p<|.05|", "<.05"),
+        ("lost -|2.1 kg|", "-2.1 kg"),
+        ("from -0.5--|0.2|", "-0.2"),
+        ("for 5-|10 days|", "10 days"),
+        ("in 10%–|20%|", "20%"),
+        ("the dose—|5 mg|—was", "5 mg"),
+        ("aged ≥|65|, obese", "≥65"),
+        ("aged >= |65 years|", ">= 65 years"),
+        ("about 2 x |10|^-6 M", "10^-6"),
+        ("in |12|,500 adults", "12,500"),
+        ("gave 2.|5mg| daily", "2.5mg"),
+        ("were |CD34|-.", "CD34-"),
+        ("were |CD34|− cells", "CD34−"),
+        ("were |Ki-67|–, and", "Ki-67–"),
+        ("were |CD34|- and CD38- cells", "CD34-"),
+        ("were |CD4|+CD25+", "CD4+"),
+        ("were |CD4|(+) cells", "CD4(+)"),
+        ("in |Apoe|-/- mice", "Apoe-/-"),
+        ("is |IL-6|- and IL-8-dependent", "IL-6"),
+        ("is |IL-6|-, IL-8- or TNF-dependent", "IL-6"),
+        ("gave |FOLFOX|+bevacizumab", "FOLFOX"),
+        ("gave |aspirin|* daily", "aspirin"),
+        ("by |5|- to 10-fold", "5"),
+        ("is p.|Trp24|*.", "p.Trp24*"),
+        ("is |p.Trp24*| in", "p.Trp24*"),
+        ("is |c.88|+1G>A in", "c.88+1G>A"),
+        ("with |HLA-B|*57:01, age", "HLA-B*57:01"),
+        ("with HLA-B*|57|:01, age", "HLA-B*57:01"),
+        ("with |CYP2C19|*2 or", "CYP2C19*2"),
+        ("in |BRCA1|/2 carriers", "BRCA1"),
     ],
 )
 def test_trimming(marked, expected):
@@ -39,7 +72,7 @@ def test_trimming(marked, expected):
     assert (span and text[span[0] : span[1]]) == expected
 
 
-@given(st.lists(st.sampled_from([*"()[]{} ,.-1α", "the ", "TNF", " and"]), max_size=14).map("".join), st.data())
+@given(st.lists(st.sampled_from([*"()[]{} ,.-1α+*<", "the ", "TNF", " and"]), max_size=14).map("".join), st.data())
 def test_a_trimmed_span_is_balanced_and_stays_as_it_is(text, data):
     start = data.draw(st.integers(0, len(text)))
     if span := trim(text, start, data.draw(st.integers(start, len(text)))):
@@ -72,6 +105,12 @@ def test_definitions(text, expected):
         ("1-2", "12", False),
         ("-5", "5", False),
         ("CD4-", "CD4+", False),
+        ("CD4- T cells", "CD4 T cells", False),
+        ("-2.1 kg", "2.1 kg", False),
+        ("by -2.1 kg", "by 2.1 kg", False),
+        ("−2.1 kg", "-2.1kg", True),
+        ("≥65", "65", False),
+        ("≥ 65", "≥65", True),
         ("ALS", "AL", False),
         ("Ras", "RA", False),
         ("heparin (low dose)", "heparin (high dose)", False),
@@ -101,3 +140,28 @@ def test_which_answers_are_the_same(one, other, same):
 )
 def test_asked_count(question, count):
     assert asked_count(question) == count
+
+
+def test_a_count_is_left_out_of_a_search():
+    assert without_count("List at least 3 drugs for type 2 diabetes").split() == [
+        "drugs",
+        "for",
+        "type",
+        "2",
+        "diabetes",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "loose", "expected"),
+    [
+        ("IL-1", False, ["IL-1"]),
+        ("IL-1", True, ["IL-1", "il1", "IL – 1"]),
+        ("1-2", True, []),
+        ("-5", True, ["-5"]),
+        ("-", True, []),
+    ],
+)
+def test_whole_words(name, loose, expected):
+    text = "IL-1, IL-10, il1, IL – 1, 12, 5 and -5"
+    assert [text[start:end] for start, end in find_whole(name, text, loose)] == expected

@@ -23,6 +23,7 @@ from biomedqa.modeling.syntax_check import check_syntax
         ("It works. It works. It is safe", "It works. It is safe."),
         ("It works. It also blocks the", "It works."),
         ("It works. It is sold (as a", "It works."),
+        ("Cells were CD34-", "Cells were CD34-."),
         ("It blocks the", None),
         ("It blocks (the kinase.", None),
         ("It blocks the kinase].", None),
@@ -41,6 +42,10 @@ def test_faults_are_mended_or_refused(text, expected):
         "The repeat is CAG CAG CAG at 10, 10 and 20 kb.",
         "It blocks IL-1, IL-10 and non-small, small cell tumours in in-vitro tests.",
         "It treats hepatitis A.",
+        "Cells were CD34+. Cells were CD34-.",
+        "Weight changed by -2.1 kg. Weight changed by 2.1 kg.",
+        "Cells were CD34 and were CD34+.",
+        "They got dose 5 and dose 5.5.",
     ],
 )
 def test_sound_text_is_left_alone(text):
@@ -68,7 +73,7 @@ RULES = [
     ("blocks blocking", "grammar", []),
     ("drugs is", "grammar", ["drugs are", "drug is"]),
     ("imatinib", "misspelling", ["imitating"]),
-    ("a RNA", "grammar", ["an RNA"]),
+    ("a RNA", "misspelling", ["an RNA"]),
 ]
 
 
@@ -82,7 +87,7 @@ class Mock(BaseHTTPRequestHandler):
                 "offset": len(text[: text.index(words)].encode("utf-16-le")) // 2,
                 "length": len(words),
                 "replacements": [{"value": value} for value in values],
-                "rule": {"issueType": kind},
+                "rule": {"issueType": kind, "id": "EN_A_VS_AN" if words == "a RNA" else "OTHER"},
             }
             for words, kind, values in RULES
             if words in text

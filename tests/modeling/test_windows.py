@@ -49,3 +49,19 @@ def test_sentences_need_no_download_and_know_biomedical_abbreviations():
 @given(TEXT | st.just("It was NO. NO. A NO. "))
 def test_sentences_cover_all_but_white_space(text):
     assert "".join("".join(text[start:end].split()) for start, end in sentence_spans(text)) == "".join(text.split())
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["Zorbin was given at 5 mg b.i.d. for a week.", "Nobody withdrew."],
+        ["Zorbin (5 mg t.i.d.) did no harm, nor 2 mg q.d. IV, nor 9 mg/kg b.wt. (oral)."],
+        ["It was given at 5 mg b.i.d.", "The trial took a year."],
+        ["It is Zorbella alba pv. Tabaci or Z. alba ser. nova, with 5% wt. gain."],
+        ["It rose in mice.", "mRNA fell.", "p53 did not.", "let-7 did."],
+        ["it rose in mice.", "it fell in rats."],
+    ],
+)
+def test_no_sentence_ends_at_an_abbreviation(expected):
+    text = " ".join(expected)
+    assert [text[start:end] for start, end in sentence_spans(text)] == expected

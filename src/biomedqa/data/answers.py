@@ -2,26 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 
-Span = tuple[int, int]
+from ..modeling.text import STOP_WORDS, Span, find_whole, stems
 
-_DASHES = "\\-\u2010-\u2015\u2212"
 _ARTICLE = re.compile(r"^(?:the|an?)\s+", re.IGNORECASE)
 _BRACKETED = re.compile(r"(.+?)\s+[(\[]([^()\[\]]+)[)\]]")
-_FRAME_WORDS = frozenset(
-    """
-    a an the is are was were be been it its they this these of in on by to as at for with from and has have can
-    """.split()  # noqa: SIM905
-)
-_GENERIC_HEADS = frozenset({"gene", "protein"})
+# An answer means something else without these, though they are stop words.
+_FRAME_WORDS = STOP_WORDS - {"no", "not", "all", "more", "most", "after", "during"}
+_GENERIC_HEADS = frozenset(stems("gene protein"))
 
 
 def find(answer: str, passage: str, loose: bool = False) -> list[Span]:
     """Every whole-word mention, in any letter case. With `loose`, a hyphen, a space and no gap are all alike."""
-    if not answer.strip():
-        return []
-    mentions = [match.span() for match in _pattern(answer, loose).finditer(passage)]
+    mentions = find_whole(answer, passage, loose)
     # "NO" must not be taught from the word "no", nor "WAS" from "was".
     if answer.strip().isupper() and len(answer.strip()) <= 3:
         return [(start, end) for start, end in mentions if not passage[start:end].islower()]
@@ -49,46 +42,26 @@ def normalised_forms(answer: str, question: str) -> Iterator[list[str]]:
     phrase = _without_restated_question(answer, question)
     yield [phrase]
     bracketed = _BRACKETED.fullmatch(phrase)
-    asked = _words(question)
+    asked = set(stems(question))
     parts = list(bracketed.groups()) if bracketed else []
-    yield [part for part in parts if len(part) > 1 and not _words(part) <= asked]
-
-
-def _words(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in re.findall(r"\w+", text.lower())}
+    yield [part for part in parts if len(part) > 1 and not set(stems(part)) <= asked]
 
 
 def _without_restated_question(answer: str, question: str) -> str:
     """Sentence to phrase: "Zorbin is made in the liver", asked where zorbin is made, gives "liver"."""
     words = answer.split()
-    asked = _words(question)
+    asked = set(stems(question))
 
     def restates(word: str) -> bool:
-        return word.lower() in _FRAME_WORDS or _words(word) <= asked
+        return word.lower() in _FRAME_WORDS or set(stems(word)) <= asked
 
     first, last = 0, len(words)
     while first < last and restates(words[first]):
         first += 1
     is_sentence = first > 1 and len(words) > 3
     # A phrase keeps its head: "skin cancer" is not "skin", though "NSD1 gene" is "NSD1".
-    while first < last and restates(words[last - 1]) and (is_sentence or _words(words[last - 1]) <= _GENERIC_HEADS):
+    while first < last and restates(words[last - 1]) and (is_sentence or set(stems(words[last - 1])) <= _GENERIC_HEADS):
         last -= 1
     first = first if is_sentence or words and words[0].lower() in _FRAME_WORDS else 0
     phrase = " ".join(words[first:last]).rstrip(",;:")
     return phrase if len(phrase) > 2 else answer
-
-
-@lru_cache(maxsize=4096)
-def _pattern(answer: str, loose: bool) -> re.Pattern[str]:
-    if loose:
-        parts = re.split(rf"[\s{_DASHES}]+", answer.strip())
-        # Numbers keep their gap: "1-2" is not "12".
-        gaps = ["+" if a[-1:].isdigit() and b[:1].isdigit() else "*" for a, b in zip(parts, parts[1:], strict=False)]
-        body = re.escape(parts[0]) + "".join(
-            rf"[\s{_DASHES}]{gap}{re.escape(part)}" for gap, part in zip(gaps, parts[1:], strict=True)
-        )
-    else:
-        body = r"\s+".join(map(re.escape, answer.split()))
-    return re.compile(
-        rf"(?<![^\W_])(?=\S)(?:{body})(?<=\S)(?![^\W_])" if any(map(str.isalnum, answer)) else "(?!)", re.I
-    )

@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
-from ..modeling.cloze_mentions import Span
 from ..modeling.cloze_questions import BLANK, IDENTIFIER
 from ..modeling.sentences import sentence_spans
+from ..modeling.text import Span
 from .documents import Document, Mention
 
 Source = Literal["title", "conclusion", "body"]

@@ -1,11 +1,12 @@
 """Keep training questions apart from the ones that a model is tuned or judged on."""
 
 import logging
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from biomedqa.data.bioasq import BioASQQuestion
+
+from ..modeling.text import words
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ class Overlap:
 
 def wording(body: str) -> str:
     """A question's words without case, spacing or punctuation, since editions repeat questions under new ids."""
-    return " ".join(re.findall(r"\w+", body.casefold()))
+    return " ".join(words(body))
 
 
 def drop_overlap(
@@ -39,13 +40,13 @@ def drop_overlap(
     kept: dict[tuple[str, str], BioASQQuestion] = {}
     leaked, repeated = [], []
     for question in train:
-        words = wording(question.body)
-        if question.id in ids or words in wordings:
+        worded = wording(question.body)
+        if question.id in ids or worded in wordings:
             leaked.append(question.id)
-        elif (question.id, words) in kept:
+        elif (question.id, worded) in kept:
             repeated.append(question.id)
         else:
-            kept[question.id, words] = question
+            kept[question.id, worded] = question
     overlap = Overlap(tuple(leaked), tuple(repeated))
     logger.log(logging.WARNING if leaked else logging.INFO, "%s", overlap)
     return list(kept.values()), overlap

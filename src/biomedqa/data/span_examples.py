@@ -3,13 +3,14 @@
 import heapq
 import math
 import random
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from biomedqa.data.answers import Span, find, find_normalised, find_synonyms
+from biomedqa.data.answers import find, find_normalised, find_synonyms
 from biomedqa.data.bioasq import BioASQQuestion, Snippet
+
+from ..modeling.text import Span, words
 
 
 @dataclass(frozen=True)
@@ -142,4 +143,4 @@ def near_misses(located: Sequence[Sequence[SpanExample]], rate: float, rng: rand
 
 
 def _words(text: str) -> list[str]:
-    return list(dict.fromkeys(re.findall(r"\w+", text.lower())))
+    return list(dict.fromkeys(words(text)))

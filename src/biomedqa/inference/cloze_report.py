@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 
 from ..data.files import PathLike, atomic_write
 from ..metrics.calibration import reliability
-from ..modeling.cloze_mentions import Span
 from ..modeling.cloze_questions import ClozeQuestion
+from ..modeling.text import Span
 from .cloze_evaluation import Gold, Marked
 from .cloze_summary import summary
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from ..modeling.answer_pooling import spelling_key
+from ..modeling.text import spelling_key
 from .questions import Question
 from .relevance import Relevant, sigmoid
 from .results import Answer, Evidence, Paper

@@ -5,12 +5,8 @@ import unicodedata
 from functools import lru_cache
 from itertools import chain
 
-_STOP_WORDS = frozenset(
-    """a about after all also an and any are as at be been being between both but by can could did do does during each
-    for from had has have how if in into is it its may might more most no not of on or other our s should so some such
-    than that the their them there these they this those through to upon was we were what when where whether which
-    while who whom whose why will with within would you""".split()  # noqa: SIM905
-)
+from ..modeling.text import STOP_WORDS, stem, without_count
+
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu".split()  # noqa: SIM905
 _SPELLING = {
     **{ord("α") + at: f" {name} " for at, name in enumerate(_GREEK)},
@@ -29,25 +25,9 @@ _PREFIX = re.compile(
     r" (?:[A-Z]|\d{1,2})"
     r"(?:[-\u2010-\u2015](?:linked|(?![a-z]+(?:ed|ent|ive|ic|ing)\b)[^\W\d])|/[A-Z][a-z]| (?:cell|chromosome|package))"
 )
-# "List 3 drugs" asks for three of them. No paper need say "3", or "list 3".
-_HOW_MANY = re.compile(r"\b(?:list|name|give|mention)(?: the| at least| up to)? \d{1,2}(?= )", re.IGNORECASE)
 _SPACE_OR_DASH = re.compile("[\u00a0\u2009\u202f\u2010-\u2015]")
 _LAST_WORD = re.compile(r"[^\W\d_]+$")
 _ROMAN = {name: str(at) for at, name in enumerate("I II III IV V VI VII VIII IX".split(), 1)}  # noqa: SIM905
-_ENDING = re.compile(
-    r"(?<=\w{4})(?:(?:at|iz|is)?(?:ion|ing|ed|e|ory?|ive)|ization|ment|ically|ical|ic|ally|al|ly|it[iy]|er|i|y)$"
-)
-
-
-def _stem(word: str) -> str:
-    """A light stem. Unlike Porter's, it joins inhibit, inhibitor and inhibition, and it leaves symbols alone."""
-    if word.isupper() and len(word) < 7:
-        return word.lower()
-    if re.fullmatch(r"\w*[A-Z]s", word):  # SNPs
-        return word[:-1].lower()
-    word = re.sub(r"(?<=\w)[ao]e(?=\w\w)|(?<=\w{3}o)u(?=r)", lambda found: found[0][1:], word.lower())  # British
-    word = re.sub(r"(?<=\w{3})(?:(?<=i)e|(?<=ss)e|(?<![siu]))s$", "", word)
-    return _ENDING.sub("", word)
 
 
 @lru_cache(maxsize=1 << 19)
@@ -62,9 +42,9 @@ def _chunk_terms(chunk: str, families: bool = True) -> tuple[str, ...]:
         elif number:
             terms += [f"{word}{one}".lower() for one in f"{number}{alternatives}".split("/")]
             if families and len(word) > 1:
-                terms.append(_stem(word))
-        elif word.lower() not in _STOP_WORDS:
-            terms.append(_stem(word))
+                terms.append(stem(word))
+        elif word.lower() not in STOP_WORDS:
+            terms.append(stem(word))
         elif len(word) > 1 and word.isupper():  # NO, ALL, WAS
             terms.append(word)
     return tuple(terms)
@@ -75,7 +55,7 @@ def _labelled(text: str) -> list[str]:
     text = text if text.isascii() else _SPACE_OR_DASH.sub(" ", text)
     for found in _LABEL.finditer(text):
         word = _LAST_WORD.search(text[max(0, found.start() - 30) : found.start()])
-        if word and (word[0].lower() not in _STOP_WORDS):
+        if word and (word[0].lower() not in STOP_WORDS):
             terms.append(f"{word[0]}{_ROMAN.get(found[1], found[1])}".lower())
     return terms
 
@@ -90,7 +70,7 @@ def question_terms(question: str) -> list[str]:
     """A question's distinct terms, in order."""
     if question.isupper() and " " in question.strip():
         question = question.lower()
-    question = _HOW_MANY.sub(" ", question)
+    question = without_count(question)
     words = chain.from_iterable(_chunk_terms(chunk, False) for chunk in question.split())
     # A false label costs a paper nothing, but in a question it is a rare term that every paper lacks.
     return list(dict.fromkeys([*words, *_labelled(_PREFIX.sub(r" ;\g<0>", question))]))
