@@ -16,6 +16,15 @@ STOP_WORDS = frozenset(
 _ENDING = re.compile(
     r"(?<=\w{4})(?:(?:at|iz|is)?(?:ion|ing|ed|e|ory?|ive)|ization|ment|ically|ical|ic|ally|al|ly|it[iy]|er|i|y)$"
 )
+_BRITISH = {
+    r"[ao]e(?=\w\w|a$)": "e",
+    r"(?<=\w{3})our": "or",
+    r"(?<=\w\w[tb])re(?=s?$)": "er",
+    r"(?<=\w{3}[iy])s(?=e[ds]?$|ing$|ation)": "z",
+    "sulph": "sulf",
+    "leuco": "leuko",
+}
+_TO_AMERICAN = [(re.compile(pattern), letters) for pattern, letters in _BRITISH.items()]
 _PLAIN_SIGNS = str.maketrans(dict.fromkeys(DASHES + "⁻", "-") | {"⁺": "+"})
 # A hyphen inside a word is only spelling. Between digits ("1-2") or at a word's edge ("-5", "CD4-") it has a meaning.
 _SPELLING_HYPHEN = re.compile(r"(?<=[^\W\d])-(?=\w)|(?<=\w)-(?=[^\W\d])|(?<=[^\W\d]) - (?=[^\W\d])")
@@ -38,6 +47,14 @@ def words(text: str) -> list[str]:
     return re.findall(r"\w+", text.lower())
 
 
+def american(word: str) -> str:
+    """The word in lower case and in one spelling. Some words come out as no one spells them, which does no harm."""
+    word = word.lower()
+    for pattern, letters in _TO_AMERICAN:
+        word = pattern.sub(letters, word)
+    return word
+
+
 @lru_cache(maxsize=1 << 17)
 def stem(word: str) -> str:
     """A light stem. Unlike Porter's, it joins inhibit, inhibitor and inhibition, and it leaves symbols alone."""
@@ -45,8 +62,7 @@ def stem(word: str) -> str:
         return word.lower()
     if re.fullmatch(r"\w*[A-Z]s", word):  # SNPs
         return word[:-1].lower()
-    word = re.sub(r"(?<=\w)[ao]e(?=\w\w)|(?<=\w{3}o)u(?=r)", lambda found: found[0][1:], word.lower())  # British
-    word = re.sub(r"(?<=\w{3})(?:(?<=i)e|(?<=ss)e|(?<![siu]))s$", "", word)
+    word = re.sub(r"(?<=\w{3})(?:(?<=i)e|(?<=ss)e|(?<![siu]))s$", "", american(word))
     return _ENDING.sub("", word)
 
 
