@@ -9,7 +9,12 @@ import zipfile
 from collections import Counter
 from pathlib import Path
 
-FOLDERS = {"src/biomedqa": "biomedqa", "modeling": "biomedqa/modeling", "pipelines": "biomedqa/pipelines"}
+FOLDERS = {
+    "src/biomedqa": "biomedqa",
+    "src/biomedqa_cli": "biomedqa_cli",
+    "modeling": "biomedqa/modeling",
+    "pipelines": "biomedqa/pipelines",
+}
 STARTER_LIMIT, ALL_STARTERS_LIMIT = 8_000_000, 40_000_000
 
 

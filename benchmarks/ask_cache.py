@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from biomedqa.data.documents import Document
-from biomedqa.data.files import Journal, file_hash, read_json
+from biomedqa.data.files import file_hash, read_json
 from biomedqa.literature import Literature
 from biomedqa.literature.cross_encoder import UPDATE
 from biomedqa.registry import TASK_OF_TYPE, TASKS
+from biomedqa.runtime.resumable import Journal
 
 
 def _starter(role: str) -> list[Any]:

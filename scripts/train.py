@@ -2,7 +2,7 @@
 
 import sys
 
-from biomedqa.cli.main import main
+from biomedqa_cli.start import main
 
 if __name__ == "__main__":
     sys.exit(main(["train", *sys.argv[1:]]))

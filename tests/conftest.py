@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import tiny
 import torch
+from huggingface_hub import constants
 from hypothesis import settings
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
@@ -34,3 +35,9 @@ def real_data():
     if not os.environ.get("BIOMEDQA_DATA"):
         pytest.skip("BIOMEDQA_DATA is not set")
     return Path(os.environ["BIOMEDQA_DATA"])
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_receipts(tmp_path_factory):
+    """Keeps the hashes of the tests' outputs out of the user's cache."""
+    os.environ["HF_ASSETS_CACHE"] = constants.HF_ASSETS_CACHE = str(tmp_path_factory.mktemp("assets"))

@@ -1,5 +1,13 @@
 """Biomedical question answering. Importing this package registers its models and pipelines with transformers."""
 
+import sys
+
+# `python -m biomedqa` runs this file before __main__.py, with "-m" in place of the program's name.
+if sys.argv[:1] == ["-m"] and sys.orig_argv[-len(sys.argv)].removeprefix("-m") == __name__:
+    from biomedqa_cli.start import prepare
+
+    prepare()
+
 from . import registry
 from .hub import adapters
 from .modeling.aoa import AoAReaderForCloze

@@ -1,5 +1,5 @@
 import sys
 
-from .cli.main import main
+from biomedqa_cli.start import main
 
 sys.exit(main())

@@ -1,10 +1,17 @@
 import gzip
+import json
 import os
+import tracemalloc
+import zipfile
 
 import pytest
 from disks import disk_with_room_for
 
-from biomedqa.data.files import Journal, atomic_write, file_hash, open_text, read_json, suffix
+from biomedqa.data import files
+from biomedqa.data.bioasq import read_bioasq
+from biomedqa.data.cloze_files import read_cloze_rows
+from biomedqa.data.exports import read_documents
+from biomedqa.data.files import atomic_write, file_hash, open_text, read_json, suffix
 
 
 def read(path):
@@ -68,32 +75,43 @@ def test_atomic_write_keeps_a_link_and_the_permissions(tmp_path):
     assert (tmp_path / "real").read_bytes() == b"new" and (tmp_path / "real").stat().st_mode & 0o777 == 0o600
 
 
-def test_a_journal_resumes_after_a_line_torn_by_a_full_disk(tmp_path):
-    journal = Journal(tmp_path / "out [1].csv", {"model": "a"})
-    with pytest.raises(ValueError, match="cannot be written"), disk_with_room_for(25):
-        for number in range(9):
-            journal.append({"n": number})
-    assert journal.path.stat().st_size == 25
-    resumed = Journal(tmp_path / "out [1].csv", {"model": "a"})
-    assert resumed.done == 2
-    resumed.append({"n": "α"})
-    assert list(resumed) == [{"n": 0}, {"n": 1}, {"n": "α"}]
-    resumed.remove()
-    assert not os.listdir(tmp_path)
+@pytest.fixture(scope="module")
+def gigabyte():
+    return gzip.compress(b"a" * 10**7) * 100
 
 
-def test_another_fingerprint_is_said_and_neither_reads_nor_destroys_the_records(tmp_path, caplog):
-    Journal(tmp_path / "out", {"model": "a"}).append(1)
-    other = Journal(tmp_path / "out", {"model": "b"})
-    assert other.done == 0 and "different input, model or settings" in caplog.text
-    other.append(2)
-    assert list(other) == [2] and list(Journal(tmp_path / "out", {"model": "a"})) == [1]
+@pytest.mark.parametrize(
+    ("name", "opening", "reader"),
+    [
+        ("rows.jsonl.gz", '{"context": "', read_cloze_rows),
+        ("list.json.gz", '[{"context": "', read_cloze_rows),
+        ("rows.csv.gz", "context,question,candidates\n", read_cloze_rows),
+        ("batch.json.gz", '{"questions": [{"body": "', read_bioasq),
+        ("export.nbib.gz", "PMID- 1\nAB  - ", read_documents),
+        ("export.ris.gz", "TY  - JOUR\nAB  - ", read_documents),
+        ("export.xml.gz", "<PubmedArticleSet><PubmedArticle>", read_documents),
+    ],
+)
+def test_a_line_of_a_gigabyte_is_refused_at_the_limit(tmp_path, gigabyte, name, opening, reader):
+    (tmp_path / name).write_bytes(gzip.compress(opening.encode()) + gigabyte)
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match=f"{name}.*limit"):
+            list(reader(tmp_path / name))
+        assert tracemalloc.get_traced_memory()[1] < 1.5 * files.MAX_AT_ONCE
+    finally:
+        tracemalloc.stop()
 
 
-def test_a_journal_changed_by_another_run_is_an_error(tmp_path):
-    one, two = Journal(tmp_path / "out", {}), Journal(tmp_path / "out", {})
-    one.append(1)
-    one.append(2)
-    two.append(1)
-    with pytest.raises(ValueError, match="another run"):
-        list(one)
+def test_the_limit_is_on_a_line_or_a_whole_file_and_not_on_a_stream(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_AT_ONCE", 100_000)
+    rows = [{"context": "a" * 99}] * 3000
+    (tmp_path / "lines.jsonl").write_text("\r".join(map(json.dumps, rows)))
+    (tmp_path / "one line.json").write_text(json.dumps(rows))
+    assert list(read_cloze_rows(tmp_path / "lines.jsonl")) == list(read_cloze_rows(tmp_path / "one line.json")) == rows
+    (tmp_path / "whole.json").write_text(json.dumps({"questions": rows}, indent=1))
+    with zipfile.ZipFile(tmp_path / "whole.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(tmp_path / "whole.json", "member.json")
+    for name in ("whole.json", "whole.zip"):
+        with pytest.raises(ValueError, match=f"{name}.*limit"):
+            read_bioasq(tmp_path / name)

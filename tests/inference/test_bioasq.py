@@ -178,3 +178,35 @@ def test_scoring_models_equals_scoring_their_submission(tmp_path, models):
     assert scores["mean"]["factoid_mrr"] == 0.5
     with pytest.raises(ValueError, match="golden file"):
         evaluate_bioasq([tmp_path / "in.json"], None, models)
+
+
+def test_a_type_that_the_gold_file_lacks_has_no_score(tmp_path, capsys):
+    gold = str(saved(tmp_path / "gold.json", [item("a", exact_answer=["Aspirin"])]))
+    words = ["evaluate", gold, "--predictions", str(saved(tmp_path / "1.json", [{"id": "a", "exact_answer": [["x"]]}]))]
+    assert main(words) == main([*words, "--json"]) == 0
+    _, row, printed = capsys.readouterr().out.splitlines()
+    assert row.split()[1:] == ["-", "-", "0.0", "0.0", "0.0", "-", "-", "-", "-", "-"]
+    assert all(name.startswith("factoid") for name in json.loads(printed))
+
+
+def test_submissions_join_in_any_order_unless_they_conflict(tmp_path):
+    gold = saved(tmp_path / "gold.json", [item("a", exact_answer=["Aspirin"], ideal_answer="It is aspirin.")])
+    right = saved(tmp_path / "right.json", [{"id": "a", "exact_answer": [["aspirin"]]}])
+    wrong = saved(tmp_path / "wrong.json", [{"id": "a", "exact_answer": [["heparin"]]}])
+    ideal = saved(tmp_path / "ideal.json", [{"id": "a", "ideal_answer": "It is aspirin."}])
+    again = saved(tmp_path / "again.json", [{"id": "a", "exact_answer": [["aspirin"]]}])
+    for order in (1, -1):
+        means = evaluate_bioasq(gold, [right, again, ideal][::order])["mean"]
+        assert means["factoid_mrr"] == means["rouge2_f1"] == 1
+        with pytest.raises(ValueError, match="json and .*json give question a a different exact_answer"):
+            evaluate_bioasq(gold, [right, wrong][::order])
+
+
+def test_a_file_with_no_snippets_at_all_is_an_error(tmp_path, models):
+    bare = saved(tmp_path / "bare.json", [item("a", passages=[], exact_answer=["Aspirin"])])
+    for given in (bare, [saved(tmp_path / "full.json", [item("b")]), bare]):
+        with pytest.raises(ValueError, match="bare.json has no snippets"):
+            predict_bioasq(given, tmp_path / "out.json", models)
+    assert not (tmp_path / "out.json").exists()
+    with pytest.raises(ValueError, match="bare.json has no snippets"):
+        evaluate_bioasq(bare, None, models)

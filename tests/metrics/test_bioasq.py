@@ -112,7 +112,8 @@ def test_the_mean_is_over_the_batches_that_hold_the_type():
     questions += [gold("c", "yesno", "no", source="2"), gold("d", "summary", ideal=("It binds iron.",), source="3")]
     submission = [{"id": id_, "exact_answer": "no" if id_ == "a" else "yes"} for id_ in "abc"]
     scores = score_bioasq(questions, [*submission, {"id": "d", "ideal_answer": "It binds iron"}])
-    assert [batch["yesno_accuracy"] for batch in scores.batches.values()] == [1, 0, 0]
+    assert [batch.get("yesno_accuracy") for batch in scores.batches.values()] == [1, 0, None]
+    assert "factoid_mrr" not in scores.mean
     assert (scores.mean["yesno_accuracy"], scores.mean["rouge2_f1"]) == (0.5, 1)
 
 

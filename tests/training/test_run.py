@@ -18,8 +18,9 @@ from transformers import AutoModel, pipeline
 from biomedqa import SciBertMaxReader
 from biomedqa.cli.main import main
 from biomedqa.training import cloze_task
-from biomedqa.training.recipe import load_recipe, parse_flags, recipe_names
+from biomedqa.training.recipe import load_recipe, recipe_names
 from biomedqa.training.trainer import RecipeTrainer, training_arguments
+from biomedqa_cli.arguments import parse_flags
 
 SCRIPT = str(ROOT / "scripts" / "train.py")
 

@@ -1,1 +1,1 @@
-"""Argument parsing for the `biomedqa` command."""
+"""What each command does with its arguments, which `biomedqa_cli` parses."""

@@ -1,22 +1,13 @@
-"""Arguments of `biomedqa predict`."""
+"""`biomedqa predict`."""
 
 import argparse
 
-from .answering import add_answering_arguments, holds_bioasq, pipeline_options
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", metavar="INPUT", help="cloze rows (JSON Lines, JSON or CSV), or a BioASQ file")
-    parser.add_argument(
-        "-o", "--output", metavar="FILE", help="where to write; a stopped run resumes (standard output)"
-    )
-    add_answering_arguments(parser)
+from ..inference.bioasq import predict_bioasq
+from ..inference.cloze import predict_cloze
+from .answering import holds_bioasq, pipeline_options
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..inference.bioasq import predict_bioasq
-    from ..inference.cloze import predict_cloze
-
     if holds_bioasq([args.input], args):
         if not args.output:
             raise ValueError("Name the submission's file: -o submission.json")

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from biomedqa.data.files import read_json
+from biomedqa.data.files import read_json, read_whole
 
 QUESTION_TYPES = ("factoid", "list", "yesno", "summary")
 
@@ -128,20 +128,20 @@ def files_under(path: Path) -> list[Path]:
     return [file for file in files if file.is_file()]
 
 
-def _zip_members(path: Path) -> list[tuple[str, str, Any]]:
+def _zip_members(path: Path) -> Iterator[tuple[str, str, Any]]:
     where = str(path)
-    members = []
     try:
         with zipfile.ZipFile(path) as archive:
-            for name in sorted(archive.namelist()):
-                if _is_data_file(PurePosixPath(name), (".json",)):
-                    where = f"{path}/{name}"
-                    members.append((PurePosixPath(name).name, where, json.loads(archive.read(name))))
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError) as error:  # RuntimeError: a password
+            names = [name for name in sorted(archive.namelist()) if _is_data_file(PurePosixPath(name), (".json",))]
+            if not names:
+                raise ValueError(f"{path} holds no .json file.")
+            for name in names:
+                where = f"{path}/{name}"
+                with archive.open(name) as member:
+                    yield PurePosixPath(name).name, where, json.loads(read_whole(member, where))
+    # zipfile raises a RuntimeError for a password.
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, json.JSONDecodeError, UnicodeDecodeError) as error:
         raise ValueError(f"{where} can't be read: {error}") from None
-    if not members:
-        raise ValueError(f"{path} holds no .json file.")
-    return members
 
 
 def _is_text(value: Any) -> bool:

@@ -10,9 +10,9 @@ from tqdm import tqdm
 
 from .cloze_building import build_questions
 from .exports import read_documents
-from .files import PathLike, atomic_write
+from .files import PathLike
 from .library import export_files
-from .outputs import check_output
+from .outputs import check_output, write_output
 
 logger = logging.getLogger(__name__)
 
@@ -20,10 +20,10 @@ logger = logging.getLogger(__name__)
 def write_questions(inputs: Sequence[PathLike], output: PathLike, **building: Any) -> int:
     """Returns how many questions were written. `building` goes to `build_questions`."""
     paths = list(export_files(inputs))
-    check_output(output, paths)
+    check_output(output, paths, kind="questions")
     repairs: Counter[str] = Counter()
     documents = annotated = questions = 0
-    with atomic_write(output, newline="\n") as file:
+    with write_output(output, newline="\n", kind="questions") as file:
         read = (document for path in paths for document in read_documents(path, repairs))
         for document in tqdm(read, unit=" abstracts", disable=None, leave=False):
             documents += 1

@@ -1,21 +1,23 @@
-"""Reading and writing files: clear errors, no half-written output, and runs that resume."""
+"""Reading and writing files: clear errors, bounded memory, and no half-written output."""
 
-import glob
 import gzip
 import hashlib
 import io
 import json
-import logging
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
 
-logger = logging.getLogger(__name__)
-
 PathLike = str | os.PathLike[str]
+
+# In bytes, after any compression is undone: a line of text, or a file that is read whole.
+MAX_AT_ONCE = 100_000_000
+# One string or text node of a JSON or XML file that is streamed, and so may be a single line of any length.
+MAX_VALUE = 10_000_000
+_BLOCK = 1 << 16
 
 
 def _is_gzip(path: PathLike) -> bool:
@@ -27,9 +29,53 @@ def suffix(path: PathLike) -> str:
     return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
+class _Bounded(io.RawIOBase):
+    """Refuses a line or a value as soon as it passes the limit, before a reader has it all in memory."""
+
+    def __init__(self, file: IO[bytes], name: PathLike, what: str, ends: bytes, limit: int) -> None:
+        self._file, self._name, self._what, self._ends, self._limit = file, name, what, ends, limit
+        self._unended = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return self._file.seekable()
+
+    def tell(self) -> int:
+        return self._file.tell()
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._unended = 0
+        return self._file.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        block = self._file.read(min(len(buffer), _BLOCK))
+        last_end = max(map(block.rfind, self._ends))
+        self._unended = self._unended + len(block) if last_end < 0 else len(block) - last_end - 1
+        if self._unended > self._limit:
+            raise ValueError(f"{self._name}: holds a {self._what} longer than the limit of {self._limit // 10**6} MB")
+        buffer[: len(block)] = block
+        return len(block)
+
+    def readall(self) -> bytes:
+        return read_whole(self._file, self._name)
+
+
+def read_whole(file: IO[bytes], name: PathLike) -> bytes:
+    """All that is left of an open file, such as a zip's member, up to the limit."""
+    blocks, size = [], 0
+    while block := file.read(_BLOCK):
+        blocks.append(block)
+        if (size := size + len(block)) > MAX_AT_ONCE:
+            raise ValueError(
+                f"{name}: larger than the limit of {MAX_AT_ONCE // 10**6} MB for a file that is read whole. Split it"
+            )
+    return b"".join(blocks)
+
+
 @contextmanager
-def open_binary(path: PathLike) -> Iterator[IO[bytes]]:
-    """Open a file, gzipped or not. A file that is missing or damaged raises a ValueError that names it."""
+def _open(path: PathLike) -> Iterator[IO[bytes]]:
     with ExitStack() as stack:
         try:
             file = stack.enter_context(gzip.open(path) if _is_gzip(path) else open(path, "rb"))  # noqa: SIM115
@@ -42,11 +88,19 @@ def open_binary(path: PathLike) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
+def open_binary(path: PathLike) -> Iterator[IO[bytes]]:
+    """Open a file, gzipped or not. One that is missing, damaged or past a limit raises a ValueError that names it."""
+    with _open(path) as file:
+        yield io.BufferedReader(_Bounded(file, path, "value", b'\n"<', MAX_VALUE), _BLOCK)
+
+
+@contextmanager
 def open_text(path: PathLike, newline: str | None = None) -> Iterator[IO[str]]:
     """As `open_binary`, decoded as UTF-8 with or without a byte-order mark."""
-    with open_binary(path) as binary, io.TextIOWrapper(binary, encoding="utf-8-sig", newline=newline) as file:
+    with _open(path) as file:
+        lines = io.BufferedReader(_Bounded(file, path, "line", b"\n\r", MAX_AT_ONCE), _BLOCK)
         try:
-            yield file
+            yield io.TextIOWrapper(lines, encoding="utf-8-sig", newline=newline)
         except UnicodeDecodeError as error:
             raise ValueError(f"{path}: not UTF-8 text ({error.reason}). Save it as UTF-8 and try again") from error
 
@@ -61,15 +115,23 @@ def read_json(path: PathLike) -> Any:
 
 def file_hash(path: PathLike) -> str:
     """The SHA-256 of a file's content, taken after any gzip is undone."""
-    digest = hashlib.sha256()
-    with open_binary(path) as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+    with _open(path) as file:
+        return hashlib.file_digest(cast(io.BufferedReader, file), "sha256").hexdigest()
+
+
+def stored_hash(path: PathLike) -> str:
+    """The SHA-256 of a file's bytes as they are on disk."""
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def is_stream(path: PathLike) -> bool:
+    """Whether this is a pipe or a device, such as /dev/stdout, which can't be read twice or replaced."""
+    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 
 @contextmanager
-def _writing(path: PathLike) -> Iterator[None]:
+def writing(path: PathLike) -> Iterator[None]:
     """Make the file's folder, and turn a failed system call, such as on a full disk, into a ValueError."""
     try:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
@@ -82,14 +144,13 @@ def _writing(path: PathLike) -> Iterator[None]:
 
 @contextmanager
 def atomic_write(
-    path: PathLike, mode: str = "w", encoding: str = "utf-8", newline: str | None = None
+    path: PathLike, mode: str = "w", newline: str | None = None, replace: Callable[[Path, Path], object] = Path.replace
 ) -> Iterator[IO[Any]]:
     """Write under a temporary name and rename on success, so `path` is whole or untouched. `.gz` is compressed."""
-    # Renaming would replace a device or a pipe, such as /dev/stdout, so those are written in place.
-    in_place = os.path.exists(path) and not os.path.isfile(path)
+    in_place = is_stream(path)
     target = Path(path) if in_place else Path(path).resolve()
     temporary = target if in_place else target.with_name(f".{target.name}.{os.getpid()}.tmp")
-    with _writing(path), ExitStack() as cleanup:
+    with writing(path), ExitStack() as cleanup:
         with open(temporary, "wb", buffering=0) as disk:
             if not in_place:
                 cleanup.callback(temporary.unlink, missing_ok=True)
@@ -99,74 +160,11 @@ def atomic_write(
                 if _is_gzip(path):
                     file = layers.enter_context(gzip.GzipFile("", "wb", fileobj=file, mtime=0))
                 if "b" not in mode:
-                    file = layers.enter_context(io.TextIOWrapper(file, encoding=encoding, newline=newline))
+                    file = layers.enter_context(io.TextIOWrapper(file, encoding="utf-8", newline=newline))
                 yield file
             if in_place:
                 return
             os.fsync(disk.fileno())
         if target.exists():
             temporary.chmod(target.stat().st_mode)
-        temporary.replace(target)
-
-
-class Journal:
-    """The finished records of a long run, kept beside its output so that the same run resumes after a kill.
-
-    Skip the first `done` items, `append` a record for each of the rest, write the output by iterating, then
-    `remove`. `fingerprint` holds whatever decides the records: the input's hash, the model, the settings.
-    """
-
-    def __init__(self, output_path: PathLike, fingerprint: dict[str, Any]) -> None:
-        self._output = Path(output_path)
-        # The fingerprint is part of the name, so a run with a mistyped option neither reads nor destroys this one.
-        key = hashlib.sha256(json.dumps(fingerprint, sort_keys=True, default=str).encode()).hexdigest()[:12]
-        self.path = self._output.with_name(f"{self._output.name}.{key}.partial")
-        self.done = 0
-        self._size = 0
-        for _, end in self._scan():
-            self.done, self._size = self.done + 1, end
-        if self.done:
-            logger.warning("Resuming %s after %d finished records.", self._output, self.done)
-        elif others := [path.name for path in self._siblings() if path != self.path]:
-            logger.warning(
-                "%s comes from a different input, model or settings, so this run starts from the beginning.", others[0]
-            )
-
-    def _siblings(self) -> list[Path]:
-        return sorted(self._output.parent.glob(f"{glob.escape(self._output.name)}.{'[0-9a-f]' * 12}.partial"))
-
-    def _scan(self) -> Iterator[tuple[Any, int]]:
-        """Each record and the byte at which it ends, up to the first torn line."""
-        if not self.path.exists():
-            return
-        end = 0
-        with open_binary(self.path) as file:
-            for line in file:
-                try:
-                    record = json.loads(line)
-                except ValueError:
-                    return
-                if not line.endswith(b"\n"):
-                    return
-                end += len(line)
-                yield record, end
-
-    def append(self, record: Any) -> None:
-        line = json.dumps(record).encode() + b"\n"
-        with _writing(self.path), open(self.path, "ab") as file:
-            file.truncate(self._size)  # drops a torn last line
-            file.write(line)
-        self.done, self._size = self.done + 1, self._size + len(line)
-
-    def __iter__(self) -> Iterator[Any]:
-        count = 0
-        for record, _ in self._scan():
-            count += 1
-            yield record
-        if count != self.done:
-            raise ValueError(f"{self.path} changed during this run. Is another run writing {self._output}?")
-
-    def remove(self) -> None:
-        """Delete this journal and any stale one for the same output. Call it once the output is written."""
-        for path in self._siblings():
-            path.unlink(missing_ok=True)
+        replace(temporary, target)

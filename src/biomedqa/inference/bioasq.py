@@ -5,7 +5,8 @@ import json
 import logging
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,12 +15,15 @@ from tqdm import tqdm
 
 from ..data.abstracts import with_abstracts
 from ..data.bioasq import BioASQQuestion, Paths, files_under, parse_question, question_type, read_json_sources
-from ..data.files import Journal, PathLike, atomic_write, open_text, suffix
-from ..data.outputs import check_output
+from ..data.files import PathLike, open_text, suffix
+from ..data.library import export_files
+from ..data.outputs import write_output
 from ..data.squad import items_of, read_questions
-from ..metrics.bioasq import score_bioasq
+from ..metrics.bioasq import join_submissions, score_bioasq
+from ..pipelines.pipeline_base import Answer
 from ..registry import TASK_OF_TYPE
-from ..runtime.sharding import answer_sharded, from_main_process, is_main_process
+from ..runtime.resumable import Record, write_run
+from ..runtime.sharding import answer_sharded, is_main_process
 from . import submission
 from .bioasq_models import BioASQModels
 from .text_table import text_table
@@ -71,31 +75,26 @@ def predict_bioasq(
 ) -> int:
     """Write a submission, and return how many questions failed. Each of `models` replaces the starter of its task.
 
-    Every question with an id gets an entry; placeholders are reported. A question without snippets is no failure.
+    Every question with an id gets an entry; placeholders are reported. A question without snippets is no failure,
+    but a file without any is an error.
     `abstracts` are exports for full-abstract mode, and `options` go to the pipelines: `device`, `precision`, and for
     an answer generator `recogniser` and `languagetool`.
     """
     given = [input_path] if isinstance(input_path, str | os.PathLike) else list(input_path)
-    check_output(output_path, [*(file for path in given for file in files_under(Path(path))), *abstracts])
     questions = list(_read_leniently(given))
+    _check_snippets(questions)
     if abstracts:
         whole = iter(with_abstracts([one for one in questions if isinstance(one, BioASQQuestion)], abstracts))
         questions = [next(whole) if isinstance(one, BioASQQuestion) else one for one in questions]
     readers = BioASQModels(models, **options)
     digest = hashlib.sha256(json.dumps([asdict(question) for question in questions]).encode()).hexdigest()
     fingerprint = {"questions": digest, "models": readers.fingerprint(), **options, "device": None}
-    journal = Journal(output_path, fingerprint) if is_main_process() else None
-    for record in _answer(questions[from_main_process(journal.done if journal else 0) :], readers):
-        if journal:
-            journal.append(record)
-    if not journal:
-        return 0
-    records = list(journal)
-    with atomic_write(output_path) as file:
-        json.dump({"questions": _entries(records)}, file, indent=1)
-        file.write("\n")
-    journal.remove()
-    return _report(records)
+    inputs = [*(file for path in given for file in files_under(Path(path))), *export_files(abstracts)]
+    outcomes = write_run(
+        [output_path], lambda done: _answer(questions[done:], readers), _write, _outcome, fingerprint, inputs
+    )
+    _report(outcomes)
+    return outcomes["failed"]
 
 
 def evaluate_bioasq(
@@ -110,14 +109,15 @@ def evaluate_bioasq(
         raise ValueError("Give predictions to score, or models and abstracts to answer with, but not both.")
     gold = read_questions(gold_paths)
     if predictions:
-        entries = [entry for name, content in read_json_sources(predictions) for entry in _submitted(content, name)]
+        entries = join_submissions(dict(read_json_sources(predictions)))
     else:
         if not any(question.exact_answer or question.ideal_answers for question in gold):
             score_bioasq(gold, [])  # says what is wrong before any model loads
+        _check_snippets(gold)
         questions = with_abstracts(gold, abstracts) if abstracts else gold
         hidden = [replace(question, exact_answer=None, ideal_answers=()) for question in questions]
         records = list(_answer(hidden, BioASQModels(models, **options)))
-        _report(records)
+        _report(Counter(map(_outcome, records)))
         entries = _entries(records)
     scores = score_bioasq(gold, entries)
     return {"mean": scores.mean, "batches": scores.batches, "missing": list(scores.missing)}
@@ -127,15 +127,10 @@ def score_table(scores: Mapping[str, Any]) -> str:
     """What `evaluate_bioasq` gave, in percent, with a row for each batch and one for their mean."""
     rows = list(scores["batches"].items()) + ([("Mean", scores["mean"])] if len(scores["batches"]) > 1 else [])
     table = [["Batch", *_COLUMNS.values()]]
-    table += [[name, *(f"{100 * figures[key]:.1f}" for key in _COLUMNS)] for name, figures in rows]
+    table += [
+        [name, *(f"{100 * figures[key]:.1f}" if key in figures else "-" for key in _COLUMNS)] for name, figures in rows
+    ]
     return text_table(table)
-
-
-def _submitted(content: Any, source: str) -> list[Any]:
-    entries = content.get("questions") if isinstance(content, dict) else content
-    if not isinstance(entries, list):
-        raise ValueError(f'{source} is not a submission: expected {{"questions": [...]}}.')
-    return entries
 
 
 def _read_leniently(paths: Paths) -> Iterator[BioASQQuestion | Unreadable]:
@@ -150,7 +145,7 @@ def _read_leniently(paths: Paths) -> Iterator[BioASQQuestion | Unreadable]:
                 yield Unreadable(fields.get("id"), question_type(fields.get("type")), str(error))
 
 
-def _answer(questions: Sequence[BioASQQuestion | Unreadable], readers: BioASQModels) -> Iterator[dict[str, Any]]:
+def _answer(questions: Sequence[BioASQQuestion | Unreadable], readers: BioASQModels) -> Iterator[Record]:
     """A record for each question: its `entry`, and a `note` and whether it `failed` if that holds a placeholder."""
     with tqdm(
         total=len(questions), unit="question", disable=None if is_main_process() else True, leave=False
@@ -172,16 +167,16 @@ def _answer(questions: Sequence[BioASQQuestion | Unreadable], readers: BioASQMod
             progress.update(len(chunk))
 
 
-def _first_record(question: BioASQQuestion | Unreadable) -> dict[str, Any]:
-    record: dict[str, Any] = {"entry": submission.placeholder(question.id, question.type)}
+def _first_record(question: BioASQQuestion | Unreadable) -> Record:
+    record: Record = {"entry": submission.placeholder(question.id, question.type)}
     if isinstance(question, Unreadable):
         return record | {"note": question.reason, "failed": True}
     return record if question.snippets else record | {"note": f"Question {question.id} has no snippets."}
 
 
 def _run(
-    readers: BioASQModels, task: str, asked: Sequence[tuple[BioASQQuestion, dict[str, Any]]], **options: Any
-) -> Iterator[tuple[dict[str, Any], Any]]:
+    readers: BioASQModels, task: str, asked: Sequence[tuple[BioASQQuestion, Record]], **options: Any
+) -> Iterator[tuple[Record, Answer]]:
     """Each record with its pipeline's result. A question that the pipeline refuses is marked as failed."""
     if not asked:
         return
@@ -199,20 +194,32 @@ def _run(
             yield record, result
 
 
-def _entries(records: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+def _check_snippets(questions: Sequence[BioASQQuestion | Unreadable]) -> None:
+    """A file with no snippets at all would give nothing but placeholders."""
+    if not questions:
+        raise ValueError("The input holds no questions.")
+    readable = [question for question in questions if isinstance(question, BioASQQuestion)]
+    if bare := {one.source for one in readable} - {one.source for one in readable if one.snippets}:
+        raise ValueError(f"{min(bare)} has no snippets, so nothing can be answered from it. Give the Phase B file.")
+
+
+def _entries(records: Iterable[Record]) -> list[dict[str, Any]]:
     return [record["entry"] for record in records if record["entry"]["id"] not in (None, "")]
 
 
-def _report(records: Sequence[Mapping[str, Any]]) -> int:
-    noted = [record for record in records if "note" in record]
-    for record in noted:
-        logger.warning("%s %s", record["note"], "It gets a placeholder." if _entries([record]) else "It is left out.")
-    failed = sum(bool(record.get("failed")) for record in noted)
-    logger.info(
-        "Answered %d of %d questions; %d had no snippets and %d failed.",
-        len(records) - len(noted),
-        len(records),
-        len(noted) - failed,
-        failed,
-    )
-    return failed
+def _write(records: Iterable[Record], path: PathLike | None) -> None:
+    with write_output(path) as file:
+        json.dump({"questions": _entries(records)}, file, indent=1)
+        file.write("\n")
+
+
+def _outcome(record: Record) -> str:
+    if "note" not in record:
+        return "answered"
+    logger.warning("%s %s", record["note"], "It gets a placeholder." if _entries([record]) else "It is left out.")
+    return "failed" if record.get("failed") else "no snippets"
+
+
+def _report(outcomes: Counter[str]) -> None:
+    counts = outcomes["answered"], outcomes.total(), outcomes["no snippets"], outcomes["failed"]
+    logger.info("Answered %d of %d questions; %d had no snippets and %d failed.", *counts)

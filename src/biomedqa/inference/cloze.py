@@ -2,29 +2,30 @@
 
 import json
 import logging
-import os
-import sys
 from collections.abc import Iterable, Iterator
-from itertools import islice, tee
-from typing import IO, Any
+from itertools import count, islice, tee
+from typing import Any
 
 from tqdm import tqdm
 
 from ..data.cloze_files import Row, local_path, read_cloze_rows
-from ..data.files import Journal, PathLike, atomic_write, file_hash
-from ..data.outputs import check_output
+from ..data.files import PathLike, file_hash
+from ..data.outputs import write_output
 from ..hub.fingerprint import model_fingerprint
 from ..hub.loading import load_pipeline
-from ..runtime.sharding import answer_sharded, from_main_process, is_main_process
+from ..pipelines.pipeline_base import ReaderPipeline
+from ..runtime.resumable import Record, write_run
+from ..runtime.sharding import answer_sharded, is_main_process
 
 logger = logging.getLogger(__name__)
 
 TASK = "cloze-qa"
 # Copied from a question to its answer, so that users can join the two files.
 KEPT_FIELDS = ("id", "pmid")
+_FAILURES_SHOWN = 5
 
 
-def answer_rows(pipe: Any, rows: Iterable[Row], first: int = 0) -> Iterator[dict[str, Any]]:
+def answer_rows(pipe: ReaderPipeline, rows: Iterable[Row], first: int = 0) -> Iterator[Record]:
     """A record for each row: its answer, or under `error` why it has none."""
     asked, kept = tee(rows)
     answers = answer_sharded(pipe, asked, keep_going=True)
@@ -45,49 +46,29 @@ def predict_cloze(input_path: PathLike, output_path: PathLike | None, model: str
     content = file_hash(path)
     if next(read_cloze_rows(path), None) is None:
         logger.warning("%s holds no questions.", path)
-    if output_path is not None:
-        check_output(output_path, [path])
-    pipe = load_pipeline(model, TASK, **options)
-    journal = None
-    if (
-        output_path is not None
-        and is_main_process()
-        and (os.path.isfile(output_path) or not os.path.exists(output_path))
-    ):
-        precision = options.get("precision", "fp32")
-        journal = Journal(
-            output_path, {"input": content, "model": model_fingerprint(model or TASK), "precision": precision}
-        )
-    done = from_main_process(journal.done if journal else 0)
-    records: Iterable[dict[str, Any]] = answer_rows(pipe, islice(read_cloze_rows(path), done, None), done)
-    if not is_main_process():
-        for _ in records:
-            pass
-        return 0
-    if output_path is None:
-        return _write(records, sys.stdout)
-    if journal:
-        for record in records:
-            journal.append(record)
-    with atomic_write(output_path) as file:
-        failed = _write(journal or records, file)
-    if journal:
-        journal.remove()
-    return failed
+    outputs = [] if output_path is None else [output_path]
 
+    def produce(done: int) -> Iterator[Record]:
+        return answer_rows(load_pipeline(model, TASK, **options), islice(read_cloze_rows(path), done, None), done)
 
-def _write(records: Iterable[dict[str, Any]], file: IO[str]) -> int:
-    total = failed = absent = 0
-    for record in records:
-        file.write(json.dumps(record) + "\n")
-        total += 1
-        if "error" in record:
-            failed += 1
-            if failed <= 5:
-                logger.error("Item %d: %s", record["index"], record["error"])
-        else:
-            absent += record["ranking"][-1]["start"] is None
-    if absent:
+    failures = count(1)
+
+    def outcome(record: Record) -> str:
+        if "error" not in record:
+            return "absent" if record["ranking"][-1]["start"] is None else "answered"
+        if next(failures) <= _FAILURES_SHOWN:
+            logger.error("Item %d: %s", record["index"], record["error"])
+        return "failed"
+
+    precision = options.get("precision", "fp32")
+    fingerprint = {"input": content, "model": model_fingerprint(model or TASK), "precision": precision}
+    outcomes = write_run(outputs, produce, _write, outcome, fingerprint, [path])
+    if absent := outcomes["absent"]:
         logger.warning("%d questions have a candidate that never occurs in the context; those are ranked last.", absent)
-    logger.info("Answered %d of %d questions.", total - failed, total)
-    return failed
+    logger.info("Answered %d of %d questions.", outcomes.total() - outcomes["failed"], outcomes.total())
+    return outcomes["failed"]
+
+
+def _write(records: Iterable[Record], path: PathLike | None) -> None:
+    with write_output(path) as file:
+        file.writelines(json.dumps(record) + "\n" for record in records)

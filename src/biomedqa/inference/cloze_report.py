@@ -11,7 +11,8 @@ import numpy as np
 from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 
-from ..data.files import PathLike, atomic_write
+from ..data.files import PathLike
+from ..data.outputs import write_output
 from ..metrics.calibration import reliability
 from ..modeling.cloze_questions import ClozeQuestion
 from ..modeling.text import Span
@@ -42,7 +43,7 @@ def write_report(gold: Sequence[Gold], models: Sequence[Marked], path: PathLike)
         }
         for marked in models
     ]
-    with atomic_write(path) as file:
+    with write_output(path) as file:
         file.write(template.render(summary=summary(gold, models), sections=sections))
 
 

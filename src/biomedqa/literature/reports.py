@@ -4,7 +4,8 @@ import json
 from collections.abc import Callable, Iterable
 from typing import IO
 
-from ..data.files import PathLike, atomic_write, suffix
+from ..data.files import PathLike, suffix
+from ..data.outputs import write_output
 from .report_csv import write_csv
 from .report_html import write_html
 from .report_terminal import write_terminal
@@ -32,5 +33,5 @@ def writer_for(path: PathLike) -> Writer:
 def write_report(results: Result | Iterable[Result], path: PathLike, source: str = "") -> None:
     """Write a `.csv`, `.jsonl`, `.html` or `.txt` file. `source` is a sentence for the top of the HTML page."""
     writer = writer_for(path)
-    with atomic_write(path, newline="") as file:
+    with write_output(path, newline="") as file:
         writer([results] if isinstance(results, Result) else results, file, source)

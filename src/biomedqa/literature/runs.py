@@ -9,8 +9,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..data.files import Journal, PathLike
+from ..data.files import PathLike
 from ..hub.fingerprint import model_fingerprint
+from ..runtime.resumable import Record, write_run
 from .literature import PASSAGES, Literature
 from .questions import Question
 from .reports import write_report, writer_for
@@ -75,17 +76,20 @@ class Run:
         """Write each output. If the run is cut short, the same call goes on from where it stopped."""
         for path in outputs:
             writer_for(path)
-        journal = Journal(outputs[0], self._fingerprint())
-        for result in self.results(journal.done):
-            journal.append(result.to_dict())
-        for path in outputs:
-            write_report(map(Result.from_dict, journal), path, self.literature.summary)
-        found = sum(record["found"] for record in journal)
+
+        def produce(done: int) -> Iterator[Record]:
+            return (result.to_dict() for result in self.results(done))
+
+        def write(records: Iterable[Record], path: PathLike | None) -> None:
+            write_report(map(Result.from_dict, records), str(path), self.literature.summary)
+
+        def outcome(record: Record) -> str:
+            return "found" if record["found"] else "not found"
+
+        outcomes = write_run(outputs, produce, write, outcome, self._fingerprint())
         what = "paper and question pairs" if self.per_paper else "questions"
-        logger.info(
-            "Found an answer for %d of %d %s. Wrote %s.", found, journal.done, what, ", ".join(map(str, outputs))
-        )
-        journal.remove()
+        written = ", ".join(map(str, outputs))
+        logger.info("Found an answer for %d of %d %s. Wrote %s.", outcomes["found"], outcomes.total(), what, written)
 
 
 def _identity(model: Any) -> Any:

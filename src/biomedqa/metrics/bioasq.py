@@ -1,6 +1,7 @@
 """The figures of BioASQ Task b, Phase B, by the official scorer's rules, quirks included."""
 
 import logging
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -104,7 +105,7 @@ def score_bioasq(gold: Iterable[GoldQuestion], submission: Submission) -> BioASQ
     """Score a submission (`{"questions": [...]}` or that list) for each gold file, and average over the files.
 
     A question that the submission leaves out is reported and scored as wrong. A batch with no question of some type
-    shows 0 for it and stays out of that type's mean.
+    has no figures for it, and stays out of that type's mean.
     """
     submitted = _by_id(submission)
     batches: dict[str, list[GoldQuestion]] = {}
@@ -119,13 +120,30 @@ def score_bioasq(gold: Iterable[GoldQuestion], submission: Submission) -> BioASQ
         named = ", ".join(missing[:10]) + (", ..." if len(missing) > 10 else "")
         logger.warning("%d of %d questions are missing and are scored as wrong: %s", len(missing), len(ids), named)
 
-    zeros = {name: 0.0 for scorer in _SCORERS.values() for name in scorer([], [])}
     scores = {source: _score_batch(batch, submitted) for source, batch in batches.items()}
-    return BioASQScores(
-        mean={name: mean(batch[name] for batch in scores.values() if name in batch) for name in zeros},
-        batches={source: zeros | batch for source, batch in scores.items()},
-        missing=missing,
-    )
+    names = dict.fromkeys(name for batch in scores.values() for name in batch)
+    means = {name: mean(batch[name] for batch in scores.values() if name in batch) for name in names}
+    return BioASQScores(means, scores, missing)
+
+
+def join_submissions(submissions: Mapping[str, Submission]) -> list[dict[str, Any]]:
+    """Several submissions, by name, as one. They may share a question, but not give it different answers."""
+    joined: dict[str, dict[str, Any]] = {}
+    given_by: dict[tuple[str, str], str] = {}
+    for name, submission in submissions.items():
+        try:
+            items = _by_id(submission)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
+        for id_, item in items.items():
+            entry = joined.setdefault(id_, {"id": id_})
+            for field in (field for field in ("exact_answer", "ideal_answer") if item.get(field) is not None):
+                first = given_by.setdefault((id_, field), name)
+                if entry.setdefault(field, item[field]) != item[field]:
+                    raise ValueError(
+                        f"{first} and {name} give question {id_} a different {field}. Score them one at a time."
+                    )
+    return list(joined.values())
 
 
 def _by_id(submission: Submission) -> dict[str, Mapping[str, Any]]:
@@ -136,7 +154,8 @@ def _by_id(submission: Submission) -> dict[str, Mapping[str, Any]]:
     for number, item in enumerate(items, 1):
         if not isinstance(item, Mapping) or item.get("id") is None:
             raise ValueError(f"Question {number} of the submission has no id.")
-        by_id.setdefault(str(item["id"]), item)
+        if by_id.setdefault(str(item["id"]), item) != item:
+            logger.warning("Question %s is submitted twice. As in the official scorer, the first counts.", item["id"])
     return by_id
 
 
@@ -150,8 +169,9 @@ def _score_batch(batch: Sequence[GoldQuestion], submitted: Mapping[str, Mapping[
             ideal = _first_strings([item.get("ideal_answer")], question, "ideal_answer")
             pairs.setdefault("ideal", []).append(("".join(ideal), question.ideal_answers))
     scores: dict[str, float] = {}
-    for kind, rows in pairs.items():
-        scores |= _SCORERS[kind](*zip(*rows, strict=True))
+    for kind, scorer in _SCORERS.items():
+        if kind in pairs:
+            scores |= scorer(*zip(*pairs[kind], strict=True))
     return scores
 
 
@@ -170,7 +190,7 @@ def _first_strings(entries: Iterable[Any], question: GoldQuestion, field: str) -
     strings = []
     for entry in entries:
         first = next(iter(entry), None) if isinstance(entry, list | tuple) else entry
-        if not isinstance(first, str | int | float | None):
+        if not isinstance(first, str | int | float | None) or isinstance(first, float) and not math.isfinite(first):
             raise ValueError(f"The submitted {field} of {question.id} holds {first!r} where text is expected.")
         if first is not None:
             strings.append(str(first))

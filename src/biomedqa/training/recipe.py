@@ -49,21 +49,6 @@ def recipe_names() -> list[str]:
     return sorted(path.stem for path in RECIPES.glob("*.yaml"))
 
 
-def parse_flags(flags: Sequence[str]) -> dict[str, object]:
-    """`--head-lr 1e-3 --train a b --cpu` as settings: strings, lists of them, or True."""
-    values: dict[str, list[str]] = {}
-    for word in flags:
-        if word.startswith("--"):
-            name, equals, value = word[2:].partition("=")
-            member, dot, setting = name.rpartition(".")
-            current = values[member + dot + setting.replace("-", "_")] = [value] if equals else []
-        elif not values:
-            raise ValueError(f"Unexpected {word!r}. Settings look like --epochs 3.")
-        else:
-            current.append(word)
-    return {name: (words if len(words) > 1 else words[0]) if words else True for name, words in values.items()}
-
-
 def load_recipe(name: str | Path, /, **overrides: object) -> Recipe:
     """A shipped recipe or a YAML file. Overrides apply to every stage, and to every member that has the setting."""
     written = _still_true(_read(name), overrides)

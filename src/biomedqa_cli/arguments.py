@@ -1,0 +1,182 @@
+"""The arguments of every command. `biomedqa.cli` has a module for each that carries it out."""
+
+import argparse
+from collections.abc import Sequence
+from importlib.metadata import version
+
+
+def _share(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise argparse.ArgumentTypeError("must be between 0 and 1")
+    return float(text)
+
+
+def _add_answering(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", action="append", default=[], help="a folder or hub id (the starter); may be repeated"
+    )
+    parser.add_argument("--device", help="such as cpu or cuda:1 (a GPU if there is one)")
+    parser.add_argument(
+        "--precision", choices=("fp32", "bf16", "fp16"), help="half precision is faster, and close (fp32)"
+    )
+    bioasq = parser.add_argument_group("BioASQ")
+    bioasq.add_argument("--abstracts", nargs="+", metavar="EXPORT", help="read whole abstracts in place of snippets")
+    bioasq.add_argument("--recogniser", metavar="MODEL", help="a token-classification model, for an answer generator")
+    bioasq.add_argument("--languagetool", metavar="URL", help="your LanguageTool server, for an answer generator")
+
+
+def _add_checkpoint(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "checkpoint",
+        metavar="CHECKPOINT",
+        help="a run's folder, an adapter, a hub id, or a task's name for its starter",
+    )
+    parser.add_argument("--task", help="only for a SQuAD checkpoint, which names none: factoid-qa or list-qa")
+
+
+def _ask(parser: argparse.ArgumentParser) -> None:
+    parser.usage = '%(prog)s "QUESTION" EXPORT... [options]\n       %(prog)s --questions FILE EXPORT... [options]'
+    parser.add_argument(
+        "inputs",
+        nargs="+",
+        metavar="QUESTION EXPORT",
+        help="the question in quotation marks, then files or folders: PubMed format, PubMed XML, RIS, PubTator, BioC, "
+        "CSV, JSON Lines or plain text",
+    )
+    parser.add_argument("-q", "--questions", metavar="FILE", help="one question a line, or CSV or JSON Lines")
+    parser.add_argument(
+        "-o",
+        "--output",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help=".csv, .jsonl, .html or .txt; may be repeated",
+    )
+    parser.add_argument("--format", choices=("table", "jsonl", "csv", "html"), help="for standard output (table)")
+    parser.add_argument("--per-paper", action="store_true", help="one row for every paper and question")
+    parser.add_argument("--type", help="factoid, list, yesno, summary or cloze (inferred)")
+    parser.add_argument(
+        "--candidates", action="append", default=[], metavar="NAMES", help='for a cloze question: "warfarin; aspirin"'
+    )
+    parser.add_argument(
+        "--threshold", type=_share, help='confidence under which the answer is "not found"; 0 gives the best guess'
+    )
+    parser.add_argument("--passages", type=int, metavar="N", help="most sentences to read for a pooled question (24)")
+    parser.add_argument(
+        "--model",
+        action="append",
+        default=[],
+        metavar="[TYPE=]MODEL",
+        help="a checkpoint in place of a starter, or relevance=MODEL for the cross-encoder; may be repeated",
+    )
+    parser.add_argument("--device", help="such as cpu or cuda:1 (a GPU if there is one)")
+
+
+def _predict(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", metavar="INPUT", help="cloze rows (JSON Lines, JSON or CSV), or a BioASQ file")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="where to write; a stopped run resumes (standard output)"
+    )
+    _add_answering(parser)
+
+
+def _evaluate(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("gold", nargs="+", metavar="GOLD", help="cloze rows with answers, or BioASQ golden files")
+    parser.add_argument(
+        "--predictions", action="extend", nargs="+", default=[], metavar="FILE", help="what `predict` wrote"
+    )
+    parser.add_argument("--json", action="store_true", help="print one flat object of fractions")
+    parser.add_argument("--report", metavar="FILE.html", help="for cloze: plots, breakdowns and the worst errors")
+    _add_answering(parser)
+
+
+def _train(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--recipe", required=True, metavar="NAME|FILE", help="a shipped recipe, or a YAML file")
+    parser.add_argument("--show", action="store_true", help="print every setting and stop")
+    parser.epilog = "Any setting can follow as a flag: --train FILE... --dev FILE... --output DIR --epochs 2"
+
+
+def _build_cloze(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", nargs="+", metavar="ANNOTATED", help="PubTator text, BioC-JSON or BioC-XML; or folders"
+    )
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="JSON Lines, gzipped if it ends in .gz")
+    parser.add_argument(
+        "--filters",
+        choices=("biomrc", "frequency", "none"),
+        default="none",
+        help="biomrc: all of BioMRC's; frequency: only drop questions whose answer is the most frequent entity (none)",
+    )
+    parser.add_argument(
+        "--sources",
+        nargs="+",
+        choices=("title", "conclusion", "body"),
+        default=["title"],
+        help="where blanks are made: the title, the last two sentences, the other sentences (title)",
+    )
+    parser.add_argument("--form", choices=("rows", "plain"), default="rows", help="BioMRC's rows, or plain text (rows)")
+
+
+def _export(parser: argparse.ArgumentParser) -> None:
+    _add_checkpoint(parser)
+    parser.add_argument("output", metavar="OUT", help="a new or empty folder")
+
+
+def _push(parser: argparse.ArgumentParser) -> None:
+    _add_checkpoint(parser)
+    parser.add_argument("repo_id", metavar="REPO_ID", help="owner/name on the hub")
+    visibility = parser.add_mutually_exclusive_group()
+    visibility.add_argument(
+        "--public", dest="private", action="store_const", const=False, help="make a new repository public"
+    )
+    visibility.add_argument(
+        "--private", action="store_const", const=True, help="the default; given outright, it also refuses a public one"
+    )
+    parser.add_argument("--revision", metavar="BRANCH", help="the branch to commit to (default: main)")
+    parser.add_argument("-m", "--message", help="the commit message")
+    parser.epilog = "Log in first with `hf auth login`, or set HF_TOKEN."
+
+
+_COMMANDS = {
+    "ask": (_ask, "answer questions from your own PubMed export"),
+    "predict": (_predict, "answer a file of cloze questions, or a BioASQ test set"),
+    "evaluate": (_evaluate, "score models or predictions against gold answers"),
+    "train": (_train, "train a model from a recipe"),
+    "build-cloze": (_build_cloze, "make cloze questions from annotated abstracts"),
+    "export": (_export, "write a checkpoint as one self-contained folder"),
+    "push": (_push, "publish a checkpoint on the Hugging Face Hub"),
+}
+
+
+def parse_flags(flags: Sequence[str]) -> dict[str, str | list[str] | bool]:
+    """`--head-lr 1e-3 --train a b --cpu` as a recipe's settings. The recipe's model decides which exist."""
+    values: dict[str, list[str]] = {}
+    for word in flags:
+        if word.startswith("--"):
+            name, equals, value = word[2:].partition("=")
+            member, dot, setting = name.rpartition(".")
+            current = values[member + dot + setting.replace("-", "_")] = [value] if equals else []
+        elif not values:
+            raise ValueError(f"Unexpected {word!r}. Settings look like --epochs 3.")
+        else:
+            current.append(word)
+    return {name: (words if len(words) > 1 else words[0]) if words else True for name, words in values.items()}
+
+
+def parse_arguments(words: Sequence[str] | None = None) -> argparse.Namespace:
+    """The arguments, with the command's `module`. Exits on a mistake, `--help` or `--version`."""
+    parser = argparse.ArgumentParser(prog="biomedqa", description="Biomedical question answering.")
+    parser.add_argument("--version", action="version", version=version("biomedqa"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, (add_arguments, summary) in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".", allow_abbrev=False)
+        command.set_defaults(module=f"biomedqa.cli.{name.replace('-', '_')}")
+        add_arguments(command)
+    args, flags = parser.parse_known_args(words)
+    if flags and "recipe" not in args:
+        parser.error(f"unrecognized arguments: {' '.join(flags)}")
+    try:
+        args.settings = parse_flags(flags)
+    except ValueError as error:
+        parser.error(str(error))
+    return args
