@@ -44,6 +44,17 @@ class Task:
 _PASSAGE = "Imatinib inhibits the BCR-ABL kinase and is the first treatment for chronic myeloid leukaemia."
 _ROWS = (
     Task(
+        ClozePipeline,
+        (AoAReaderForCloze, SciBertMaxReader, WeightedEnsemble, MentionReader),
+        training="cloze_task:ClozeTask",
+        example={
+            "context": "Patients on warfarin had more bleeding than patients on aspirin.",
+            "question": "XXXX raises the risk of bleeding.",
+            "candidates": ["warfarin", "aspirin"],
+        },
+        question_type="cloze",
+    ),
+    Task(
         FactoidPipeline,
         (SpanReader,),
         training="factoid_task:FactoidTask",
@@ -70,17 +81,6 @@ _ROWS = (
         training="ideal_task:IdealTask",
         example={"question": "How does imatinib work?", "context": _PASSAGE},
         question_type="summary",
-    ),
-    Task(
-        ClozePipeline,
-        (AoAReaderForCloze, SciBertMaxReader, WeightedEnsemble, MentionReader),
-        training="cloze_task:ClozeTask",
-        example={
-            "context": "Patients on warfarin had more bleeding than patients on aspirin.",
-            "question": "XXXX raises the risk of bleeding.",
-            "candidates": ["warfarin", "aspirin"],
-        },
-        question_type="cloze",
     ),
 )
 TASKS = {task.pipeline.task_name: task for task in _ROWS}
