@@ -4,12 +4,20 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from .abbreviations import definitions
+from .fields import Evidence
 from .text import spelling_key
 
 _WITH_BRACKETS = re.compile(r"(.+?)\s+\(([^()]+)\)", re.DOTALL)
+
+
+class SpanAnswer(TypedDict):
+    answer: str
+    score: float
+    synonyms: list[str]
+    evidence: list[Evidence]
 
 
 class Mention(NamedTuple):
@@ -44,7 +52,7 @@ class PooledAnswer:
             scores[mention.passage] = min(1.0, scores[mention.passage] + mention.score)
         return scores
 
-    def as_result(self, text: str, score: float, passages: Sequence[str]) -> dict[str, Any]:
+    def as_result(self, text: str, score: float, passages: Sequence[str]) -> SpanAnswer:
         """The answer as pipelines give it. The first piece of evidence holds exactly the answer's text."""
         shares = self.by_passage()
         kept: dict[int, list[Mention]] = defaultdict(list)

@@ -1,4 +1,4 @@
-"""What the re-ranker knows about each way of writing a pooled answer. None of it is particular to a topic."""
+"""Scores for a question's pooled answers: the reader's own, or a linear re-ranker's over features of their wording."""
 
 import math
 import re
@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from .answer_pooling import Mention, PooledAnswer, Synonyms, pool
+from .answer_pooling import Mention, PooledAnswer, SpanAnswer, Synonyms, pool
 from .text import STOP_WORDS, find_whole, spelling_key, stems
 
 FEATURES = (
@@ -57,7 +57,7 @@ def describe(question: str, passages: Sequence[str], answers: Sequence[PooledAns
     text = "\n".join(" ".join(passage.split()) for passage in passages).lower()
     asked = set(stems(question))
     best = max((answer.mass for answer in answers), default=0.0)
-    # Not the number of passages: those that don't bear on the question must not lower its answers' scores.
+    # This counts probability and not passages, so that irrelevant passages don't lower an answer's score.
     total = math.log1p(sum(answer.mass for answer in answers))
     texts, owners, rows = [], [], []
     for index, answer in enumerate(answers):
@@ -164,7 +164,7 @@ class Candidates:
             scores = masses / max(1.0, masses.sum()) if exclusive else np.minimum(best, masses)
         return sorted(map(Ranked, scores.tolist(), texts, self.answers), key=lambda ranked: -ranked.score)
 
-    def results(self, ranking: Sequence[Ranked]) -> list[dict[str, Any]]:
+    def results(self, ranking: Sequence[Ranked]) -> list[SpanAnswer]:
         return [answer.as_result(text, score, self.passages) for score, text, answer in ranking]
 
     def _odds(self, weights: Mapping[str, float]) -> tuple[np.ndarray, list[str]]:

@@ -1,10 +1,9 @@
 """The attention-over-attention reader on contextual embeddings (Lu et al. 2022, Eq. 3-15), in log space."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from torch import nn
+from transformers import PreTrainedModel
 
 from .base import ReaderModel
 from .cloze import ClozeConfig, ClozeOutput, ClozeProcessor, EncodedCloze, cloze_output, mention_tokens
@@ -106,7 +105,7 @@ class AoAReaderForCloze(ReaderModel):
     config_class = AoAReaderConfig
     processor_class = AoAReaderProcessor
 
-    def trim_encoder(self, encoder: Any) -> Any:
+    def trim_encoder(self, encoder: PreTrainedModel) -> PreTrainedModel:
         return encoder.get_input_embeddings() if self.config.embeddings == "static" else super().trim_encoder(encoder)
 
     def get_input_embeddings(self) -> nn.Module:

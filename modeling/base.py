@@ -1,4 +1,4 @@
-"""What every model shares: an encoder over packed windows, and a processor that loads and saves with it."""
+"""What every model shares: a config, a processor, and a network with an encoder over packed windows."""
 
 import copy
 import dataclasses
@@ -6,20 +6,31 @@ import difflib
 import math
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import torch
 from torch import nn
-from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedConfig, PreTrainedModel, ProcessorMixin
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoTokenizer,
+    PreTrainedConfig,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+    ProcessorMixin,
+)
 from transformers import initialization as init
-from transformers.utils import PROCESSOR_NAME, cached_file
+from transformers.utils import PROCESSOR_NAME, ModelOutput
 
 from .checkpoint_files import (
-    HUB_OPTIONS,
-    FailedLoad,
+    HubOptions,
+    Location,
+    find_optional,
     hub_options,
     load_errors,
     quiet_transformers,
@@ -29,11 +40,13 @@ from .checkpoint_files import (
 from .code_files import SavedPipelines, reference, remember_pipeline, save_code
 from .encoder_loading import LoadedEncoder, load_encoder, lowers_case
 from .encoders import encode_packed
-from .model_card import save_card
-from .publishing import Publishable
-from .windows import Windower
+from .fields import Batch, Item
+from .publishing import Publishable, outdated_weights
+from .windows import Window, Windower
 
 FORMAT_VERSION = 1
+# Where a model came from, as JSON: its base model, data, recipe and measured scores. Its card is written from this.
+Provenance = dict[str, Any]
 # Keys that transformers itself passes to a config without declaring them.
 _PASSED_THROUGH = {
     "attn_implementation",
@@ -64,16 +77,15 @@ def unknown_setting(name: str, known: list[str]) -> ValueError:
 class ReaderConfig(Publishable, PreTrainedConfig):
     """Subclasses declare their settings as annotated fields, and the allowed values of any in `choices`."""
 
-    sub_configs: ClassVar[dict[str, Any]] = {"text_config": AutoConfig}
+    sub_configs: ClassVar[dict[str, type]] = {"text_config": AutoConfig}
     task: ClassVar[str] = ""
-    choices: ClassVar[dict[str, tuple[Any, ...]]] = {}
+    choices: ClassVar[dict[str, tuple[str, ...]]] = {}
 
     text_config: Any = None
     format_version: int = FORMAT_VERSION
     # Pipelines refuse a model whose head has never been trained.
     trained: bool = False
-    # Base model, data, recipe and measured scores: what the model card is written from.
-    provenance: dict[str, Any] | None = None
+    provenance: Provenance = dataclasses.field(default_factory=dict)
     window_length: int = 512
     window_overlap: int = 128
     # Whether the tokenizer lower-cases. `from_encoder` decides unless it is given, and records what it decided.
@@ -118,22 +130,31 @@ class ReaderConfig(Publishable, PreTrainedConfig):
         return {name: getattr(self, name) for name in self.setting_names()}
 
 
-class ReaderProcessor(Publishable, ProcessorMixin):
-    """A tokenizer and the model's config. Subclasses write `read`, `encode`, `collate` and `decode`."""
+class HasWindows(Protocol):
+    @property
+    def windows(self) -> list[Window]: ...
+
+
+Question = TypeVar("Question")  # an item once it is checked
+Encoded = TypeVar("Encoded", bound=HasWindows)  # a question once it is tokenised
+
+
+class ReaderProcessor(Publishable, ProcessorMixin, Generic[Question, Encoded]):
+    """Turns items into tensors and scores into answers, in the same way for training and inference."""
 
     config_class: ClassVar[type[ReaderConfig]] = ReaderConfig
 
-    def __init__(self, tokenizer: Any, config: Any = None) -> None:
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, config: PreTrainedConfig | Item | None = None) -> None:
         super().__init__(tokenizer)
         self.config = self.as_config(config)
 
     @classmethod
-    def as_config(cls, config: Any) -> Any:
-        # Loaded from a checkpoint's own code, a model's config is of another copy of the class.
+    def as_config(cls, config: PreTrainedConfig | Item | None) -> PreTrainedConfig:
+        # Under trust_remote_code the config's class is a second copy of ours, so only its base class can be checked.
         return config if isinstance(config, PreTrainedConfig) else cls.config_class(**(config or {}))
 
     @classmethod
-    def from_pretrained(cls, name: str | os.PathLike[str], config: Any = None, **kwargs: Any) -> Self:
+    def from_pretrained(cls, name: Location, config: PreTrainedConfig | None = None, **kwargs: Any) -> Self:
         """With no `config`, the settings are those that were saved with the processor."""
         hub = hub_options(kwargs)
         with load_errors(name):
@@ -156,44 +177,45 @@ class ReaderProcessor(Publishable, ProcessorMixin):
     def windower(self) -> Windower:
         return Windower(self.tokenizer, self.config.window_length, self.config.window_overlap)
 
-    def read(self, item: Mapping[str, Any]) -> Any:
+    def read(self, item: Item) -> Question:
         """Check one item without tokenising it, and raise a ValueError that names the field at fault."""
         raise NotImplementedError
 
-    def encode(self, question: Any) -> Any:
+    def encode(self, question: Question) -> Encoded:
         """Tokenise what `read` gave. The result has a `windows` list, by which batches are sized."""
         raise NotImplementedError
 
-    def collate(self, encoded: Sequence[Any]) -> dict[str, torch.Tensor]:
+    def collate(self, encoded: Sequence[Encoded]) -> Batch:
         """The model's inputs for a batch."""
         raise NotImplementedError
 
-    def labels(self, encoded: Sequence[Any], items: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
+    def labels(self, encoded: Sequence[Encoded], items: Sequence[Item]) -> Batch:
         """The further inputs that make the model return a loss. Gold answers are read here and nowhere else."""
         raise NotImplementedError
 
-    def decode(self, encoded: Sequence[Any], output: Any, **options: Any) -> list[dict[str, Any]]:
+    def decode(self, encoded: Sequence[Encoded], output: ModelOutput, **options: Any) -> Sequence[Mapping[str, object]]:
         """One answer a question, from the model's output for the batch."""
         raise NotImplementedError
 
-    def __call__(self, items: Sequence[Mapping[str, Any]], with_labels: bool = False) -> dict[str, torch.Tensor]:
+    def __call__(self, items: Sequence[Item], with_labels: bool = False) -> Batch:
         encoded = [self.encode(self.read(item)) for item in items]
         return self.collate(encoded) | (self.labels(encoded, items) if with_labels else {})
 
 
-def _saved_tokenizer(name: str | os.PathLike[str], attribute: str, hub: dict[str, Any]) -> Any:
+def _saved_tokenizer(name: Location, attribute: str, hub: HubOptions) -> PreTrainedTokenizerBase:
     """transformers saves the one called `tokenizer` at the top, and any other in a folder of its name."""
     if attribute != "tokenizer":
         hub = hub | {"subfolder": "/".join(filter(None, (hub.get("subfolder"), attribute)))}
     # Without these, transformers would quietly make up a vocabulary, or lower-case a cased one.
     for filename in ("tokenizer.json", "tokenizer_config.json"):
-        if not (path := cached_file(name, filename, _raise_exceptions_for_missing_entries=False, **hub)):
+        if not (path := find_optional(name, filename, **hub)):
             raise ValueError(f"{name} has no {filename} for its {attribute}. Copy the checkpoint's whole folder.")
-        # Names the file if it is damaged.
+        folder = path.parent
+        # Reading the file gives an error that names it, if it is damaged.
         read_optional(name, filename, **hub)
-    # Read from the files' own folder, as a hub id would be looked up again. They name their class, so a blank config
-    # keeps AutoTokenizer from opening the model's.
-    return AutoTokenizer.from_pretrained(os.path.dirname(path), config=PreTrainedConfig(), trust_remote_code=False)
+    # Load from the local folder, because a hub id would be looked up again. The tokenizer's files name its class, and
+    # a blank config stops AutoTokenizer from opening the model's config to find it.
+    return AutoTokenizer.from_pretrained(folder, config=PreTrainedConfig(), trust_remote_code=False)
 
 
 _PUSH_OPTIONS = ("private", "token", "revision", "create_pr", "commit_message")
@@ -205,26 +227,25 @@ class ReaderModel(Publishable, PreTrainedModel):
     config_class: ClassVar[type[ReaderConfig]] = ReaderConfig
     processor_class: ClassVar[type[ReaderProcessor]] = ReaderProcessor
     # The Auto class that builds `encoder`. One with a task head keeps a pretrained checkpoint's head.
-    encoder_class: ClassVar[Any] = AutoModel
+    encoder_class: ClassVar[type[AutoModel]] = AutoModel
     base_model_prefix = "reader"
     accepts_loss_kwargs = False
     _supports_sdpa = True
+    processor: Any  # an instance of `processor_class`, or None for a checkpoint that was saved without one
 
     def __init__(self, config: ReaderConfig, encoder: nn.Module | None = None) -> None:
         super().__init__(config)
-        self.processor: Any = None
+        self.processor = None
         if config.text_config is not None:
             if encoder is None:
                 encoder = self.encoder_class.from_config(config.text_config)
-            else:
-                for module in encoder.modules():
-                    module._is_hf_initialized = True  # type: ignore[assignment]
             self.encoder = self.trim_encoder(encoder)
         self.build_head()
+        # This starts the head's weights, and passes over any that were loaded.
         self.post_init()
         self.register_forward_hook(_note_training)
 
-    def trim_encoder(self, encoder: Any) -> Any:
+    def trim_encoder(self, encoder: PreTrainedModel) -> PreTrainedModel:
         """Drop the parts of the encoder that this model never reads."""
         if getattr(encoder, "pooler", None) is not None and self.encoder_class is AutoModel:
             encoder.pooler = None
@@ -237,17 +258,20 @@ class ReaderModel(Publishable, PreTrainedModel):
         """Called last by `from_encoder`, for a head that takes something from the pretrained checkpoint."""
 
     @classmethod
-    def from_encoder(cls, name: str | os.PathLike[str], revision: str | None = None, **settings: Any) -> Self:
+    def from_encoder(cls, name: Location, revision: str | None = None, **settings: Any) -> Self:
         """A model with a new head on a pretrained encoder, given by hub id or folder. Its processor is `.processor`.
 
         Keywords are the config's settings, and hub options such as `token`.
         """
         hub = hub_options(settings)
-        settings = {key: value for key, value in settings.items() if key not in HUB_OPTIONS}
+        settings = {key: value for key, value in settings.items() if key not in HubOptions.__annotations__}
         # Built first, so that a slip in a setting is found before the download.
         config = cls.config_class(**settings)
-        loaded = load_encoder(os.fspath(name), cls.encoder_class, revision, config.lower_case, **hub)
-        config.provenance = loaded.provenance
+        name = os.path.expanduser(name)
+        loaded = load_encoder(name, cls.encoder_class, config.lower_case, **hub | {"revision": revision})
+        if not config.provenance:
+            commit = loaded.provenance["base_revision"]
+            config.provenance = loaded.provenance | cls.cards.describe_base(name, hub | {"revision": commit})
         config.lower_case = lowers_case(loaded.tokenizer)
         config.window_length = min(config.window_length, loaded.max_length)
         config.text_config = loaded.network.config
@@ -255,20 +279,18 @@ class ReaderModel(Publishable, PreTrainedModel):
         model = cls(config, loaded.network)
         model.processor = cls.processor_class(loaded.tokenizer, model.config)
         model.start_from(loaded)
+        model.check_finite(name)
         return model.eval()
 
     @classmethod
-    def from_pretrained(cls, name: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
+    def from_pretrained(cls, name: Location, *args: Any, **kwargs: Any) -> Self | tuple[Self, dict[str, Any]]:
         """Load a saved model with its processor. Every weight loads, or it fails."""
-        try:
-            with load_errors(name), quiet_transformers():
-                model, report = cls._load(name, *args, **kwargs)
-        except (OSError, ValueError) as error:
-            return FailedLoad.or_raise(error)
+        with load_errors(name), quiet_transformers():
+            model, report = cls._load(name, *args, **kwargs)
         return (model, report) if kwargs.get("output_loading_info") else model
 
     @classmethod
-    def _load(cls, name: str | os.PathLike[str], *args: Any, **kwargs: Any) -> tuple[Self, dict[str, Any]]:
+    def _load(cls, name: Location, *args: Any, **kwargs: Any) -> tuple[Self, dict[str, Any]]:
         hub = hub_options(kwargs)
         if (kind := read_config(name, **hub).get("model_type")) != cls.config_class.model_type:
             raise ValueError(
@@ -285,32 +307,47 @@ class ReaderModel(Publishable, PreTrainedModel):
             )
         if unloaded:
             model.config.trained = False
+        model.check_finite(name)
         if read_optional(name, PROCESSOR_NAME, **hub):
             model.processor = cls.processor_class.from_pretrained(name, config=model.config, **hub)
         remember_pipeline(name, model.config, **hub)
         return model, report
 
-    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
+    def check_finite(self, name: Location = "This model") -> None:
+        """Refuse weights or fitted settings that are NaN or infinite, since every answer would be meaningless."""
+        faults = [
+            key
+            for key, weight in self.named_parameters()
+            if not (weight.is_meta or all(bound.isfinite() for bound in weight.detach().aminmax()))
+        ]
+        for config in (module.config for module in self.modules() if isinstance(module, ReaderModel)):
+            settings = config.settings() | {"scores": config.provenance.get("scores")}
+            faults += [key for key, value in settings.items() if not _is_finite(value)]
+        if faults:
+            raise ValueError(
+                f"{name} holds NaN or infinite values, in {faults[0]}. Its training probably diverged: "
+                "use an earlier checkpoint, or train again with a lower learning rate."
+            )
+
+    def save_pretrained(self, save_directory: Location, **kwargs: Any) -> None:
         """Write one self-contained folder: weights, config, processor, code and model card."""
         folder = Path(save_directory)
         if folder.is_file():
             raise ValueError(f"{folder} is a file. Give a folder to save the model in.")
         push, repo_id = kwargs.pop("push_to_hub", False), kwargs.pop("repo_id", None) or folder.resolve().name
         push_options = {name: kwargs.pop(name) for name in _PUSH_OPTIONS if name in kwargs}
-        main_process = kwargs.get("is_main_process", True) and os.environ.get("RANK", "0") == "0"
-        if main_process:
-            folder.mkdir(parents=True, exist_ok=True)
-            save_code(self, folder)
-            save_card(self, folder)
-            if self.processor is not None:
-                self.processor.save_pretrained(os.fspath(folder))
+        self.check_finite()
         with quiet_transformers():
-            super().save_pretrained(os.fspath(folder), **kwargs)
-        if main_process:
-            # safetensors writes files that only their owner can read.
-            for path in folder.glob("model*.safetensors"):
-                shutil.copymode(folder / "config.json", path)
-        if push and main_process:
+            if not kwargs.get("is_main_process", True) or os.environ.get("RANK", "0") != "0":
+                super().save_pretrained(os.fspath(folder), **kwargs)
+                return
+            with _replacing_files(folder) as scratch:
+                save_code(self, scratch)
+                if self.processor is not None:
+                    self.processor.save_pretrained(os.fspath(scratch))
+                super().save_pretrained(os.fspath(scratch), **kwargs)
+        self.cards.save(self, folder)
+        if push:
             self.push_to_hub(repo_id, **push_options)
 
     def get_input_embeddings(self) -> nn.Module:
@@ -343,7 +380,32 @@ class ReaderModel(Publishable, PreTrainedModel):
         return encode_packed(self.encoder.base_model, input_ids, token_type_ids, window_lengths, added).to(self.dtype)
 
 
-def _note_training(model: Any, inputs: Any, output: Any) -> None:
+def _is_finite(setting: object) -> bool:
+    if isinstance(setting, dict | list):
+        return all(map(_is_finite, setting.values() if isinstance(setting, dict) else setting))
+    return not isinstance(setting, float) or math.isfinite(setting)
+
+
+@contextmanager
+def _replacing_files(folder: Path) -> Iterator[Path]:
+    """A scratch folder whose files move into `folder` once all are written, so a failed save keeps the old model."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".saving-") as name:
+        scratch = Path(name)
+        yield scratch
+        outdated = outdated_weights(os.listdir(folder), os.listdir(scratch))
+        # safetensors writes files that only their owner can read.
+        for path in scratch.glob("*.safetensors"):
+            shutil.copymode(scratch / "config.json", path)
+        for path in [path for path in scratch.rglob("*") if path.is_file()]:
+            target = folder / path.relative_to(scratch)
+            target.parent.mkdir(exist_ok=True)
+            path.replace(target)
+    for filename in outdated:
+        (folder / filename).unlink()
+
+
+def _note_training(model: ReaderModel, inputs: object, output: object) -> None:
     """Under any training loop, a step makes the head a trained one, and the recorded scores out of date."""
     if model.training and getattr(getattr(output, "loss", None), "requires_grad", False):
         model.config.trained = True

@@ -5,30 +5,38 @@ import json
 import logging
 import os
 import pickle
-import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack, cast
 
 from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
 from safetensors import SafetensorError
 from transformers.utils import cached_file
 from transformers.utils.logging import set_tqdm_hook
 
-HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
+Location = str | os.PathLike[str]  # a folder or a hub id
 
 
-def hub_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: options[name] for name in HUB_OPTIONS if options.get(name) is not None}
+class HubOptions(TypedDict, total=False):
+    cache_dir: str
+    force_download: bool
+    local_files_only: bool
+    revision: str | None
+    subfolder: str
+    token: bool | str
 
 
-def find_config(name: str | os.PathLike[str], **hub: Any) -> Path:
+def hub_options(options: Mapping[str, object]) -> HubOptions:
+    given = {name: options[name] for name in HubOptions.__annotations__ if options.get(name) is not None}
+    return cast(HubOptions, given)
+
+
+def find_config(name: Location, **hub: Unpack[HubOptions]) -> Path:
     """The checkpoint's config.json on this machine, downloaded if need be."""
     if os.path.isfile(name):
         raise ValueError(f"{name} is a file. Give the checkpoint's folder, the one that holds config.json.")
-    if not (os.path.isdir(name) or constants.HF_HUB_OFFLINE or hub.get("local_files_only")):
-        _check_connection(os.fspath(name), hub)
+    check_connection(name, "config.json", hub)
     with load_errors(name):
         path = cached_file(name, "config.json", **hub)
     if path is not None:
@@ -40,9 +48,12 @@ def find_config(name: str | os.PathLike[str], **hub: Any) -> Path:
     raise ValueError(f"{name} has no config.json, so it is not a checkpoint. Give a folder or a hub id that has one.")
 
 
-def _check_connection(name: str, hub: dict[str, Any]) -> None:
+def check_connection(name: Location, filename: str, hub: HubOptions) -> None:
     """With no network and nothing cached, fail now: a download would log retries for half a minute first."""
-    filename, revision = Path(hub.get("subfolder", ""), "config.json").as_posix(), hub.get("revision")
+    if os.path.isdir(name) or constants.HF_HUB_OFFLINE or hub.get("local_files_only"):
+        return
+    name, revision = os.fspath(name), hub.get("revision")
+    filename = Path(hub.get("subfolder", ""), filename).as_posix()
     try:
         if try_to_load_from_cache(name, filename, hub.get("cache_dir"), revision) is None:
             get_hf_file_metadata(hf_hub_url(name, filename, revision=revision), token=hub.get("token"))
@@ -57,14 +68,25 @@ def is_http_error(error: Exception, *kinds: str) -> bool:
     return any(cls.__name__ in kinds for cls in type(error).__mro__)
 
 
-def read_config(name: str | os.PathLike[str], **hub: Any) -> dict[str, Any]:
+def read_config(name: Location, **hub: Unpack[HubOptions]) -> dict[str, Any]:
     return _read_object(find_config(name, **hub))
 
 
-def read_optional(name: str | os.PathLike[str], filename: str, **hub: Any) -> dict[str, Any]:
+def find_optional(name: Location, filename: str, **hub: Unpack[HubOptions]) -> Path | None:
+    """One of the checkpoint's files on this machine, or None if it has no such file."""
+    try:
+        return Path(cached_file(name, filename, **hub))
+    except OSError as error:
+        # transformers reports a missing file itself. Any other fault comes with the hub client's error as its cause.
+        if error.errno is None and isinstance(error.__cause__, errors.RemoteEntryNotFoundError | None):
+            return None
+        raise
+
+
+def read_optional(name: Location, filename: str, **hub: Unpack[HubOptions]) -> dict[str, Any]:
     """One of the checkpoint's JSON files, or an empty dict if it has no such file."""
-    path = cached_file(name, filename, _raise_exceptions_for_missing_entries=False, **hub)
-    return _read_object(Path(path)) if path else {}
+    path = find_optional(name, filename, **hub)
+    return _read_object(path) if path else {}
 
 
 def _read_object(path: Path) -> dict[str, Any]:
@@ -78,7 +100,7 @@ def _read_object(path: Path) -> dict[str, Any]:
 
 
 @contextmanager
-def load_errors(name: str | os.PathLike[str]) -> Iterator[None]:
+def load_errors(name: Location) -> Iterator[None]:
     """Say in a line why a checkpoint could not be read."""
     try:
         yield
@@ -97,7 +119,7 @@ def load_errors(name: str | os.PathLike[str]) -> Iterator[None]:
         raise
 
 
-def _damaged_weights(name: str | os.PathLike[str]) -> ValueError:
+def _damaged_weights(name: Location) -> ValueError:
     return ValueError(
         f"The weights of {name} are cut short, or are not plain tensors. Copy or download them again "
         "(in a git clone, run `git lfs pull`)."
@@ -137,7 +159,9 @@ def _is_not_load_report(record: logging.LogRecord) -> bool:
 def quiet_transformers() -> Iterator[None]:
     """Hide the bars for reading and writing weights, and the load report, which callers check. Downloads still show."""
 
-    def without_weight_bars(factory: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+    def without_weight_bars(
+        factory: Callable[..., object], args: tuple[object, ...], kwargs: dict[str, object]
+    ) -> object:
         if kwargs.get("desc") in ("Loading weights", "Writing model shards"):
             kwargs = kwargs | {"disable": True}
         return previous(factory, args, kwargs) if previous else factory(*args, **kwargs)
@@ -152,23 +176,3 @@ def quiet_transformers() -> Iterator[None]:
         set_tqdm_hook(previous)
         if outermost:
             reporter.removeFilter(_is_not_load_report)
-
-
-class FailedLoad:
-    """Stands in for a model, and raises its error on first use.
-
-    `pipeline()` retries a load that raises, and then buries the error in tracebacks. This gets it past that code.
-    """
-
-    def __init__(self, error: Exception) -> None:
-        self._error = error
-
-    def __getattr__(self, name: str) -> Any:
-        raise self._error
-
-    @classmethod
-    def or_raise(cls, error: Exception) -> "FailedLoad":
-        callers = {(frame.f_globals.get("__name__"), frame.f_code.co_name) for frame, _ in traceback.walk_stack(None)}
-        if ("transformers.pipelines.base", "load_model") in callers:
-            return cls(error)
-        raise error

@@ -1,8 +1,8 @@
-"""What the cloze networks share: their output and their loss."""
+"""What the cloze readers share: writing entities out, finding their tokens, the loss, and ranking candidates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import NotRequired, TypedDict
 
 import numpy as np
 import torch
@@ -12,13 +12,14 @@ from transformers.utils import ModelOutput
 from .base import ReaderConfig, ReaderProcessor
 from .cloze_mentions import units
 from .cloze_questions import Candidate, ClozeQuestion, gold_answer, read_cloze
+from .fields import Batch, Item
 from .text import Span
 from .windows import Tokens, Window, joined, pack, window_starts
 
 
 class ClozeConfig(ReaderConfig):
     task = "cloze-qa"
-    choices: ClassVar[dict[str, tuple[Any, ...]]] = {"entity_mode": ("names", "identifiers")}
+    choices = {"entity_mode": ("names", "identifiers")}
 
     # What the encoder reads for an entity: its first name, or `@entityN`.
     entity_mode: str = "names"
@@ -46,7 +47,22 @@ class EncodedCloze:
     windows: list[Window]
     mention_candidate: np.ndarray
     # The model's own inputs. `ClozeProcessor.index_kinds` says which of them are indices, and into what.
-    arrays: dict[str, Any] = field(default_factory=dict)
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)
+    # For an ensemble, each member's own encoding.
+    members: dict[str, "EncodedCloze"] = field(default_factory=dict)
+
+
+class RankedCandidate(TypedDict):
+    answer: str
+    score: float
+    start: int | None
+    end: int | None
+    name: NotRequired[str]  # for an identifier, its first name
+    note: NotRequired[str]
+
+
+class ClozeAnswer(RankedCandidate):
+    ranking: list[RankedCandidate]
 
 
 def _rewrite(text: str, edits: Sequence[tuple[Span, str | None]]) -> tuple[str, np.ndarray]:
@@ -60,11 +76,11 @@ def _rewrite(text: str, edits: Sequence[tuple[Span, str | None]]) -> tuple[str, 
     return "".join(pieces) + text[read:], spans
 
 
-class ClozeProcessor(ReaderProcessor):
+class ClozeProcessor(ReaderProcessor[ClozeQuestion, EncodedCloze]):
     # For each input that holds indices, what they count: "tokens", "windows", "slots", or rows of another input.
     index_kinds: dict[str, str] = {}
 
-    def read(self, item: Mapping[str, Any]) -> ClozeQuestion:
+    def read(self, item: Item) -> ClozeQuestion:
         return read_cloze(item)
 
     def _entity_text(self, question: ClozeQuestion, index: int) -> str | None:
@@ -112,7 +128,7 @@ class ClozeProcessor(ReaderProcessor):
             question_mentions,
         )
 
-    def collate(self, encoded: Sequence[EncodedCloze]) -> dict[str, Any]:
+    def collate(self, encoded: Sequence[EncodedCloze]) -> Batch:
         """Candidate c of question q has slot q * width + c in `candidate_mask` [questions, width]."""
         mask = candidate_mask([len(one.question.candidates) for one in encoded])
         sizes = {
@@ -131,18 +147,18 @@ class ClozeProcessor(ReaderProcessor):
             batch[name] = joined(parts)
         return batch
 
-    def labels(self, encoded: Sequence[EncodedCloze], items: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
+    def labels(self, encoded: Sequence[EncodedCloze], items: Sequence[Item]) -> Batch:
         indices = [one.question.index_of(gold_answer(item)) for one, item in zip(encoded, items, strict=True)]
         if None in indices:
             raise ValueError("'answer' never occurs in the context, so there is nothing to learn from.")
         return {"labels": torch.tensor(indices)}
 
-    def decode(self, encoded: Sequence[EncodedCloze], output: Any, **options: Any) -> list[dict[str, Any]]:
+    def decode(self, encoded: Sequence[EncodedCloze], output: ModelOutput, **options: object) -> list[ClozeAnswer]:
         scores = (output.logits.double() / self.config.temperature).softmax(-1).tolist()
         mention_scores = iter(output.mention_scores.tolist())
-        answers = []
+        answers: list[ClozeAnswer] = []
         for one, row in zip(encoded, scores, strict=True):
-            ranking: list[dict[str, Any]] = []
+            ranking: list[RankedCandidate] = []
             for candidate, score in zip(one.question.candidates, row, strict=False):
                 start, end = _evidence(one.question, candidate, [next(mention_scores) for _ in candidate.spans])
                 ranking.append({"answer": candidate.label, "score": score, "start": start, "end": end})
@@ -154,7 +170,7 @@ class ClozeProcessor(ReaderProcessor):
                 {"answer": label, "score": 0.0, "start": None, "end": None, "note": note}
                 for label in one.question.absent
             ]
-            answers.append(ranking[0] | {"ranking": ranking})
+            answers.append({**ranking[0], "ranking": ranking})
         return answers
 
 

@@ -5,7 +5,6 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
 
 from .abbreviations import definitions
 from .text import DASHES, Span
@@ -33,6 +32,12 @@ def _folded(parts: Iterable[str]) -> Units:
 def _same_but_for_capitals(found: Units, name: Units) -> bool:
     """Whether only first letters differ, as at the start of a sentence. In "As" and "as" even that counts."""
     return sum(map(len, name)) > 2 and all(a[1:] == b[1:] for a, b in zip(found, name, strict=True))
+
+
+class _Trie:
+    def __init__(self) -> None:
+        self.children: dict[str, _Trie] = defaultdict(_Trie)
+        self.names: list[tuple[str, Units]] = []  # the labels and spellings that end here
 
 
 class MentionFinder:
@@ -65,20 +70,20 @@ class MentionFinder:
         return {label: sorted(spans) for label, spans in mentions.items()}
 
     def _occurrences(self, names: Mapping[str, Sequence[str]]) -> dict[tuple[str, Units], list[int]]:
-        trie: dict[Any, Any] = {}
+        trie = _Trie()
         for label, spellings in names.items():
             for name in filter(None, set(map(units, spellings))):
                 node = trie
                 for unit in _folded(name):
-                    node = node.setdefault(unit, {})
-                node.setdefault(None, []).append((label, name))
+                    node = node.children[unit]
+                node.names.append((label, name))
         occurrences = defaultdict(list)
         words = (*self.folded, "")
-        for start in [at for at, word in enumerate(words) if word in trie]:
+        for start in [at for at, word in enumerate(words) if word in trie.children]:
             node, at = trie, start
-            while words[at] in node:
-                node, at = node[words[at]], at + 1
-                for key in node.get(None, ()):
+            while words[at] in node.children:
+                node, at = node.children[words[at]], at + 1
+                for key in node.names:
                     occurrences[key].append(start)
         return occurrences
 

@@ -5,10 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from .cloze_mentions import MentionFinder, other_names, units
-from .fields import check_size, check_text, text_field
+from .fields import Item, check_size, check_text, text_field
 from .text import Span
 
 MAX_CANDIDATES = 1_000
@@ -54,18 +53,18 @@ class ClozeQuestion:
         return next((index for index, candidate in enumerate(self.candidates) if candidate.label == label), None)
 
 
-def is_biomrc_row(item: Mapping[str, Any]) -> bool:
+def is_biomrc_row(item: Item) -> bool:
     return item.get("entities_list") is not None
 
 
-def gold_answer(item: Mapping[str, Any]) -> str:
+def gold_answer(item: Item) -> str:
     """For a BioMRC row, the identifier alone: the answer's own names would give it away."""
     answer = text_field(item, "answer")
     found = IDENTIFIER.match(answer.strip()) if is_biomrc_row(item) else None
     return found.group() if found else answer
 
 
-def read_cloze(item: Mapping[str, Any], synonyms: bool = False) -> ClozeQuestion:
+def read_cloze(item: Item, synonyms: bool = False) -> ClozeQuestion:
     """With `synonyms`, plurals and abbreviations that plain text defines are mentions too."""
     row = is_biomrc_row(item)
     fields = ("abstract", "title", "entities_list") if row else ("context", "question", "candidates")
@@ -81,7 +80,7 @@ def read_cloze(item: Mapping[str, Any], synonyms: bool = False) -> ClozeQuestion
     check_size(fields[2], sum(len(name) for _, names, _ in described for name in names))
     names: dict[str, tuple[str, ...]] = {}
     types: dict[str, str] = {}
-    repeats: dict[Any, str] = {}
+    repeats: dict[tuple[str, ...], str] = {}
     for label, given, kind in sorted(described):
         label = repeats.setdefault(units(label), label)
         names[label] = tuple(dict.fromkeys((*names.get(label, ()), *given)))
@@ -101,8 +100,8 @@ def read_cloze(item: Mapping[str, Any], synonyms: bool = False) -> ClozeQuestion
     return ClozeQuestion(context, question, blanks[0], sorted(candidates, key=lambda one: one.spans[0]), absent, row)
 
 
-def _entries(item: Mapping[str, Any], field: str) -> Sequence[Any]:
-    entries: Any = item.get(field)
+def _entries(item: Item, field: str) -> Sequence[object]:
+    entries = item.get(field)
     if hasattr(entries, "tolist"):  # pandas gives lists as arrays
         entries = entries.tolist()
     if isinstance(entries, str) or not isinstance(entries, Sequence) or not entries:
@@ -112,9 +111,10 @@ def _entries(item: Mapping[str, Any], field: str) -> Sequence[Any]:
     return entries
 
 
-def _entity(entry: Any) -> tuple[str, tuple[str, ...], str]:
+def _entity(entry: object) -> tuple[str, tuple[str, ...], str]:
     """`@entity7 :: ('MESH:D1', 'Disease') :: ['name', ...]` in Setting A; `@entity7` alone in Setting B."""
-    match = _ENTITY.fullmatch(check_text("entities_list", entry))
+    entry = check_text("entities_list", entry)
+    match = _ENTITY.fullmatch(entry)
     if not match:
         raise ValueError(f"'entities_list' holds {entry[:60]!r}, which is no BioMRC entity.")
     label, concept, listed = match.groups()
@@ -133,7 +133,7 @@ def _entity(entry: Any) -> tuple[str, tuple[str, ...], str]:
     )
 
 
-def _choice(entry: Any) -> tuple[str, tuple[str, ...], str]:
+def _choice(entry: object) -> tuple[str, tuple[str, ...], str]:
     """A string, or `{"text": ..., "synonyms": [...], "type": ...}`."""
     if not isinstance(entry, Mapping):
         entry = {"text": entry}
@@ -144,8 +144,9 @@ def _choice(entry: Any) -> tuple[str, tuple[str, ...], str]:
     return names[0], names, str(entry.get("type") or "")
 
 
-def _name(field: str, name: Any) -> str:
-    if len(check_text(field, name)) > MAX_NAME_CHARACTERS:
+def _name(field: str, name: object) -> str:
+    name = check_text(field, name)
+    if len(name) > MAX_NAME_CHARACTERS:
         raise ValueError(f"{field!r} has a name of {len(name):,} characters; the limit is {MAX_NAME_CHARACTERS:,}.")
     return name
 

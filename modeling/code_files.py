@@ -2,13 +2,15 @@
 
 import inspect
 import logging
-import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
+from transformers import PreTrainedConfig, PreTrainedModel
 from transformers.dynamic_module_utils import get_relative_imports
 from transformers.utils import TRANSFORMERS_DYNAMIC_MODULE_NAME, cached_file
+
+from .checkpoint_files import HubOptions, Location
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +26,7 @@ def reference(cls: type) -> str:
     return f"{cls.__module__.rpartition('.')[2]}.{cls.__name__}"
 
 
-def _with_imports(class_reference: str, find: Callable[[str], Any]) -> dict[str, bytes]:
+def _with_imports(class_reference: str, find: Callable[[str], Location]) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     waiting = [class_reference.partition(".")[0]]
     while waiting:
@@ -39,7 +41,7 @@ def _class_files(cls: type) -> dict[str, bytes]:
     return _with_imports(reference(cls), Path(inspect.getfile(cls)).with_name)
 
 
-def remember_pipeline(name: str | os.PathLike[str], config: Any, **hub: Any) -> None:
+def remember_pipeline(name: Location, config: PreTrainedConfig, **hub: Unpack[HubOptions]) -> None:
     """Read, without running it, the pipeline code of a checkpoint that is being loaded, to save it again later."""
     if (
         not INSTALLED
@@ -59,7 +61,7 @@ def _pipeline(task: str) -> tuple[str, dict[str, bytes]] | None:
     return entry and (reference(entry["impl"]), _class_files(entry["impl"]))
 
 
-def save_code(model: Any, folder: Path) -> None:
+def save_code(model: PreTrainedModel, folder: Path) -> None:
     """Write the model's files, and point its config at them."""
     classes = {"AutoConfig": model.config_class, "AutoModel": type(model), "AutoProcessor": model.processor_class}
     if any(cls.__module__ == "__main__" for cls in classes.values()):
@@ -77,7 +79,7 @@ def save_code(model: Any, folder: Path) -> None:
         (folder / name).write_bytes(code)
 
 
-class SavedPipelines(dict[str, Any]):
+class SavedPipelines(dict[str, object]):
     """A config's `custom_pipelines`.
 
     `pipeline()` takes a missing task's name from the keys, and demands trust_remote_code for any task that is `in`

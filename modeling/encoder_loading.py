@@ -7,12 +7,19 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import torch
-from transformers import CONFIG_MAPPING, AutoTokenizer
+from transformers import (
+    CONFIG_MAPPING,
+    AutoModel,
+    AutoTokenizer,
+    PreTrainedConfig,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
 
-from .checkpoint_files import find_config, load_errors, quiet_transformers, read_config, read_optional
+from .checkpoint_files import HubOptions, find_config, load_errors, quiet_transformers, read_config, read_optional
 
 # For an encoder with relative positions, whose config sets no limit.
 _USUAL_LENGTH = 512
@@ -20,19 +27,18 @@ _USUAL_LENGTH = 512
 
 @dataclass(frozen=True)
 class LoadedEncoder:
-    network: Any
-    tokenizer: Any
+    network: PreTrainedModel
+    tokenizer: PreTrainedTokenizerBase
     max_length: int
     # Weights that the checkpoint lacked: only ever those of a task head.
     new_weights: list[str]
-    provenance: dict[str, Any]
+    provenance: dict[str, str | None]
 
 
 def load_encoder(
-    name: str, auto_class: Any, revision: str | None = None, lower_case: bool | None = None, **hub: Any
+    name: str, auto_class: type[AutoModel], lower_case: bool | None = None, **hub: Unpack[HubOptions]
 ) -> LoadedEncoder:
-    name = os.path.expanduser(name)
-    folder = find_config(name, revision=revision, **hub).parent
+    folder = find_config(name, **hub).parent
     if os.path.isdir(name):
         provenance = {"base_model": Path(name).resolve().name, "base_revision": None}
     else:
@@ -40,13 +46,11 @@ def load_encoder(
         hub["revision"] = folder.parts[-1 - len(Path(hub.get("subfolder", "")).parts)]
         provenance = {"base_model": name, "base_revision": hub["revision"]}
     config = _encoder_config(name, read_config(folder))
-    if type(config) not in auto_class._model_mapping:
-        raise ValueError(f"{name} is a {config.model_type} model, and this reader needs one for {auto_class.__name__}.")
     with load_errors(name), quiet_transformers():
         # Even for a pinned commit, transformers asks the hub about tokenizers, and stalls where it can't be reached.
         cached = all((folder / filename).exists() for filename in ("tokenizer.json", "tokenizer_config.json"))
         cached &= not hub.get("force_download")
-        tokenizer = load_tokenizer(name, config, lower_case, **hub | ({"local_files_only": True} if cached else {}))
+        tokenizer = load_tokenizer(name, config, lower_case, **hub | {"local_files_only": True} if cached else hub)
         network, new_weights = _load_network(name, auto_class, config, hub)
     rows = network.get_input_embeddings().num_embeddings
     # A spare special token, such as a mask token that the model never had, is not read from users' text.
@@ -60,7 +64,7 @@ def load_encoder(
     return LoadedEncoder(network, tokenizer, max_length, new_weights, provenance)
 
 
-def _encoder_config(name: str, saved: dict[str, Any]) -> Any:
+def _encoder_config(name: str, saved: dict[str, Any]) -> PreTrainedConfig:
     if "format_version" in saved or "reader" in saved:
         raise ValueError(
             f"{name} is a biomedqa checkpoint, not an encoder. Open it with AutoModel.from_pretrained, or train it "
@@ -85,8 +89,10 @@ def _infer_type(name: str, saved: dict[str, Any]) -> str:
     raise ValueError(f'The config.json of {name} has no "model_type", and is not laid out as BERT\'s. Add that key.')
 
 
-def _load_network(name: str, auto_class: Any, config: Any, hub: dict[str, Any]) -> tuple[Any, list[str]]:
-    def load(**options: Any) -> tuple[Any, dict[str, Any]]:
+def _load_network(
+    name: str, auto_class: type[AutoModel], config: PreTrainedConfig, hub: HubOptions
+) -> tuple[PreTrainedModel, list[str]]:
+    def load(**options: object) -> tuple[PreTrainedModel, dict[str, Any]]:
         with _no_conversion_request():
             return auto_class.from_pretrained(
                 name,
@@ -95,14 +101,20 @@ def _load_network(name: str, auto_class: Any, config: Any, hub: dict[str, Any]) 
                 output_loading_info=True,
                 ignore_mismatched_sizes=True,
                 trust_remote_code=False,
-                # Or the search for a PEFT adapter asks the hub on every load.
+                # Without this, the search for a PEFT adapter asks the hub on every load.
                 adapter_kwargs=dict(hub),
-                _commit_hash=hub.get("revision"),
                 **options,
                 **hub,
             )
 
-    network, report = load()
+    try:
+        network, report = load()
+    except ValueError as error:
+        if "Unrecognized configuration class" not in str(error):
+            raise
+        raise ValueError(
+            f"{name} is a {config.model_type} model, and this reader needs one for {auto_class.__name__}."
+        ) from None
     if prefix := _wrapper_prefix(network, report):
         network, report = load(key_mapping={f"^{re.escape(prefix)}": ""})
 
@@ -129,7 +141,7 @@ def _load_network(name: str, auto_class: Any, config: Any, hub: dict[str, Any]) 
     return network, sorted(new - own)
 
 
-def _wrapper_prefix(network: Any, report: dict[str, Any]) -> str | None:
+def _wrapper_prefix(network: PreTrainedModel, report: dict[str, Any]) -> str | None:
     """What DataParallel or a wrapper class put before each key, as "module." in "module.bert.embeddings"."""
     words = network.get_input_embeddings()
     anchor = next(name for name, module in network.base_model.named_modules() if module is words) + ".weight"
@@ -140,7 +152,7 @@ def _wrapper_prefix(network: Any, report: dict[str, Any]) -> str | None:
     return prefixes[0].removesuffix(f"{network.base_model_prefix}.") if len(prefixes) == 1 else None
 
 
-def _further_layers(network: Any, unused: Iterable[str]) -> list[str]:
+def _further_layers(network: PreTrainedModel, unused: Iterable[str]) -> list[str]:
     def shape(key: str) -> str:
         return re.sub(r"\.\d+\.", ".N.", key.removeprefix(f"{network.base_model_prefix}."))
 
@@ -168,7 +180,7 @@ def _no_conversion_request() -> Iterator[None]:
             os.environ.pop(variable, None)
 
 
-def _max_length(network: Any) -> int:
+def _max_length(network: PreTrainedModel) -> int:
     # RoBERTa numbers its positions from after the padding id.
     positions = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
     padding = getattr(positions, "padding_idx", None)
@@ -183,10 +195,12 @@ _CASED_SHARE = 0.005
 _CAPITALISED = re.compile(r"(##)?[a-z0-9]*[A-Z][A-Za-z0-9]*")
 
 
-def load_tokenizer(name: str, config: Any, lower_case: bool | None, **hub: Any) -> Any:
+def load_tokenizer(
+    name: str, config: PreTrainedConfig, lower_case: bool | None, **hub: Unpack[HubOptions]
+) -> PreTrainedTokenizerBase:
     """Casing follows `lower_case`, then what the checkpoint states, then its vocabulary."""
 
-    def load(**settings: Any) -> Any:
+    def load(**settings: bool) -> PreTrainedTokenizerBase:
         return AutoTokenizer.from_pretrained(name, config=config, trust_remote_code=False, **settings, **hub)
 
     tokenizer = load()
@@ -207,17 +221,17 @@ def load_tokenizer(name: str, config: Any, lower_case: bool | None, **hub: Any) 
     return tokenizer
 
 
-def lowers_case(tokenizer: Any) -> bool:
+def lowers_case(tokenizer: PreTrainedTokenizerBase) -> bool:
     normalizer = tokenizer.backend_tokenizer.normalizer
     return normalizer is not None and "A" not in normalizer.normalize_str("A")
 
 
-def _is_cased(tokenizer: Any) -> bool:
+def _is_cased(tokenizer: PreTrainedTokenizerBase) -> bool:
     pieces = tokenizer.backend_tokenizer.get_vocab(with_added_tokens=False)
     return sum(1 for piece in pieces if _CAPITALISED.fullmatch(piece)) > _CASED_SHARE * len(pieces)
 
 
-def _stated(name: str, config: Any, hub: dict[str, Any]) -> bool | None:
+def _stated(name: str, config: PreTrainedConfig, hub: HubOptions) -> bool | None:
     stated = read_optional(name, "tokenizer_config.json", **hub).get("do_lower_case")
     if stated is None:
         stated = (read_optional(name, "tokenizer.json", **hub).get("normalizer") or {}).get("lowercase")

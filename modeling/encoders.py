@@ -2,9 +2,9 @@
 
 import inspect
 from collections.abc import Iterator
-from typing import Any
 
 import torch
+from transformers import PreTrainedModel
 
 # A CPU is fastest while a group's activations stay in cache; a GPU wants few, large calls.
 _GROUP_TOKENS = {"cpu": 1024}
@@ -27,7 +27,7 @@ def length_groups(lengths: list[int], budget: int) -> Iterator[list[int]]:
 
 
 def padded_groups(
-    encoder: Any, input_ids: torch.Tensor, token_type_ids: torch.Tensor, window_lengths: torch.Tensor
+    encoder: PreTrainedModel, input_ids: torch.Tensor, token_type_ids: torch.Tensor, window_lengths: torch.Tensor
 ) -> Iterator[tuple[list[int], torch.Tensor, dict[str, torch.Tensor]]]:
     """Each group's window indices, the packed position of each cell [windows, length], and the encoder's inputs."""
     longest = encoder.config.max_position_embeddings - 2
@@ -49,7 +49,7 @@ def padded_groups(
 
 
 def encode_packed(
-    encoder: Any,
+    encoder: PreTrainedModel,
     input_ids: torch.Tensor,
     token_type_ids: torch.Tensor,
     window_lengths: torch.Tensor,
@@ -70,7 +70,7 @@ def encode_packed(
 
 
 def classify_windows(
-    encoder: Any,
+    encoder: PreTrainedModel,
     input_ids: torch.Tensor,
     token_type_ids: torch.Tensor,
     window_lengths: torch.Tensor,

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import torch
 from torch import nn
-from transformers import ProcessorMixin
+from transformers import PreTrainedConfig, PreTrainedTokenizerBase, ProcessorMixin
 
 from .aoa import AoAReaderConfig, AoAReaderForCloze, AoAReaderProcessor
 from .base import ReaderConfig, ReaderModel
+from .checkpoint_files import Location
 from .cloze import ClozeOutput, ClozeProcessor, EncodedCloze, cloze_output
 from .cloze_questions import ClozeQuestion
+from .fields import Batch, Item
 from .scibert_max import SciBertMaxConfig, SciBertMaxProcessor, SciBertMaxReader
 from .segments import segment_sum
 
@@ -23,8 +25,8 @@ class WeightedEnsembleConfig(ReaderConfig):
     task = "cloze-qa"
     sub_configs = {"first_config": AoAReaderConfig, "second_config": SciBertMaxConfig}
 
-    first_config: Any = None
-    second_config: Any = None
+    first_config: PreTrainedConfig = None
+    second_config: PreTrainedConfig = None
     mlp_size: int = 64
     temperature: float = 1.0
 
@@ -52,8 +54,13 @@ _MEMBER_PROCESSORS = {
 class WeightedEnsembleProcessor(ClozeProcessor):
     config_class = WeightedEnsembleConfig
 
-    def __init__(self, tokenizer: Any, second_tokenizer: Any, config: Any = None) -> None:
-        # Past ReaderProcessor, which takes one tokenizer.
+    def __init__(
+        self,
+        tokenizer: PreTrainedTokenizerBase,
+        second_tokenizer: PreTrainedTokenizerBase,
+        config: PreTrainedConfig | Item | None = None,
+    ) -> None:
+        # Skip ReaderProcessor's constructor, which takes only one tokenizer.
         ProcessorMixin.__init__(self, tokenizer, second_tokenizer)
         self.config = self.as_config(config)
 
@@ -75,10 +82,10 @@ class WeightedEnsembleProcessor(ClozeProcessor):
     def encode(self, question: ClozeQuestion) -> EncodedCloze:
         parts = {name: member.encode(question) for name, member in self.members.items()}
         windows = parts["first"].windows + parts["second"].windows
-        return EncodedCloze(question, windows, parts["first"].mention_candidate, parts)
+        return EncodedCloze(question, windows, parts["first"].mention_candidate, members=parts)
 
     def collate(self, encoded: Sequence[EncodedCloze]) -> dict[str, Any]:
-        batch = {name: member.collate([one.arrays[name] for one in encoded]) for name, member in self.members.items()}
+        batch = {name: member.collate([one.members[name] for one in encoded]) for name, member in self.members.items()}
         return batch | {"candidate_mask": batch["first"]["candidate_mask"]}
 
 
@@ -93,13 +100,14 @@ class WeightedEnsemble(ReaderModel):
 
     def build_head(self) -> None:
         configs = self.config.first_config, self.config.second_config
-        self.members: Any = nn.ModuleList(_MEMBERS[config.model_type](config) for config in configs)
-        self.weighting: Any = nn.Sequential(
+        members = nn.ModuleList(_MEMBERS[config.model_type](config) for config in configs)
+        self.members = cast(Sequence[ReaderModel], members)
+        self.weighting = nn.Sequential(
             nn.Linear(6, self.config.mlp_size), nn.Tanh(), nn.Linear(self.config.mlp_size, 1)
         )
 
     @classmethod
-    def from_members(cls, first: Any, second: Any, **settings: Any) -> Self:
+    def from_members(cls, first: ReaderModel, second: ReaderModel, **settings: Any) -> Self:
         """An ensemble of two trained readers. Until its MLP is fitted, it gives their geometric mean."""
         provenance = {"members": [first.config.provenance, second.config.provenance]}
         model = cls(
@@ -107,19 +115,19 @@ class WeightedEnsemble(ReaderModel):
         )
         for member, source in zip(model.members, (first, second), strict=True):
             member.load_state_dict(source.state_dict())
-        nn.init.zeros_(model.weighting[-1].weight)
+        nn.init.zeros_(model.weighting.get_parameter("2.weight"))
         model.processor = cls.processor_class(first.processor.tokenizer, second.processor.tokenizer, model.config)
         return model.eval()
 
     @classmethod
-    def from_encoder(cls, name: Any, revision: str | None = None, **settings: Any) -> Self:
+    def from_encoder(cls, name: Location, revision: str | None = None, **settings: Any) -> Self:
         """Both of the paper's readers, untrained, on the same encoder."""
         return cls.from_members(*(member.from_encoder(name, revision) for member in _MEMBERS.values()), **settings)
 
     def get_input_embeddings(self) -> nn.Module:
         return self.members[0].get_input_embeddings()
 
-    def extract(self, first: dict[str, torch.Tensor], second: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    def extract(self, first: Batch, second: Batch) -> Batch:
         """The MLP's input, which training caches: rows [candidates, 6].
 
         For each member: the candidate's log-probability, its probability, and the top probability for the question.

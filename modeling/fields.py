@@ -1,12 +1,31 @@
-"""Checks on the fields of a question, shared by every task."""
+"""The fields of the items that models are asked, with their checks, and of the evidence that they give."""
 
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import Any
+from typing import TypedDict
+
+import torch
 
 from .text import Span, find_whole
 
 MAX_CHARACTERS = 1_000_000
+
+Item = Mapping[str, object]  # one question as a user gives it, not yet checked
+Batch = dict[str, torch.Tensor]  # a network's inputs
+
+
+class Evidence(TypedDict):
+    passage: int
+    start: int
+    end: int
+    score: float
+
+
+class IdealAnswer(TypedDict):
+    answer: str
+    score: float
+    generated: bool
+    evidence: list[Evidence]
 
 
 def check_size(field: str, characters: int) -> None:
@@ -14,7 +33,7 @@ def check_size(field: str, characters: int) -> None:
         raise ValueError(f"{field!r} has {characters:,} characters; the limit is {MAX_CHARACTERS:,}.")
 
 
-def check_text(field: str, value: Any) -> str:
+def check_text(field: str, value: object) -> str:
     if not isinstance(value, str):
         raise ValueError(f"{field!r} must be text, not {repr(value)[:60]}.")
     check_size(field, len(value))
@@ -27,13 +46,13 @@ def check_text(field: str, value: Any) -> str:
     return value
 
 
-def text_field(item: Mapping[str, Any], field: str) -> str:
+def text_field(item: Item, field: str) -> str:
     if field not in item:
         raise ValueError(f"{field!r} is missing.")
     return check_text(field, item[field])
 
 
-def weights_field(item: Mapping[str, Any], passages: int) -> list[float]:
+def weights_field(item: Item, passages: int) -> list[float]:
     """How much each passage counts: fully, unless the item has `weights`."""
     weights = item.get("weights")
     if weights is None:
@@ -46,7 +65,7 @@ def weights_field(item: Mapping[str, Any], passages: int) -> list[float]:
     return list(map(float, values))
 
 
-def passages_field(item: Mapping[str, Any], field: str = "context") -> list[str]:
+def passages_field(item: Item, field: str = "context") -> list[str]:
     """A string or a list of them, as a list."""
     value = item.get(field)
     if isinstance(value, str) or not isinstance(value, Sequence):
@@ -63,7 +82,7 @@ MAX_ENTRIES = 1_000
 ExactAnswer = Sequence[Sequence[str]]
 
 
-def exact_answer_field(item: Mapping[str, Any]) -> list[list[str]]:
+def exact_answer_field(item: Item) -> list[list[str]]:
     """A string, a list of answers, or a list of synonym lists, as the last of these. None or a blank gives []."""
     value = item.get("exact_answer")
     # A table's empty cell is NaN.
@@ -78,7 +97,7 @@ def exact_answer_field(item: Mapping[str, Any]) -> list[list[str]]:
     return answers
 
 
-def _as_list(value: Any) -> list[Any]:
+def _as_list(value: object) -> list[object]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 

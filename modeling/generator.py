@@ -1,11 +1,10 @@
 """The answer generator of Yoon et al., section 2.4: a sequence-to-sequence model writes a candidate a passage."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
-from typing import Any
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
@@ -14,15 +13,26 @@ from transformers import (
     AutoModelForTokenClassification,
     AutoTokenizer,
     GenerationConfig,
+    Pipeline,
     pipeline,
 )
 from transformers.utils import ModelOutput
 
 from .base import ReaderConfig, ReaderModel, ReaderProcessor
-from .checkpoint_files import load_errors, quiet_transformers
+from .checkpoint_files import Location, load_errors, quiet_transformers
 from .encoder_loading import LoadedEncoder
 from .encoders import length_groups
-from .fields import ExactAnswer, exact_answer_field, mentions_of, passages_field, text_field, verdict_of
+from .fields import (
+    Batch,
+    ExactAnswer,
+    IdealAnswer,
+    Item,
+    exact_answer_field,
+    mentions_of,
+    passages_field,
+    text_field,
+    verdict_of,
+)
 from .languagetool import LanguageTool
 from .sentence_pairs import EncodedSentences
 from .sentences import Sentence, sentence_spans, shortlist, split_passages
@@ -42,7 +52,7 @@ class AnswerGeneratorConfig(ReaderConfig):
     beams: int = 1
 
 
-class AnswerGeneratorProcessor(ReaderProcessor):
+class AnswerGeneratorProcessor(ReaderProcessor[tuple[str, list[str], ExactAnswer], EncodedSentences]):
     """An item has a `question`, a `context` (one passage or a list of them) and, if it is known, an `exact_answer`.
 
     To train, it also has an `ideal_answer`.
@@ -50,7 +60,7 @@ class AnswerGeneratorProcessor(ReaderProcessor):
 
     config_class = AnswerGeneratorConfig
 
-    def read(self, item: Mapping[str, Any]) -> tuple[str, list[str], ExactAnswer]:
+    def read(self, item: Item) -> tuple[str, list[str], ExactAnswer]:
         return text_field(item, "question").strip(), passages_field(item), exact_answer_field(item)
 
     def encode(self, question: tuple[str, list[str], ExactAnswer]) -> EncodedSentences:
@@ -70,12 +80,10 @@ class AnswerGeneratorProcessor(ReaderProcessor):
         kept = shortlist(f"{body} {stated}", list(windows), self.config.max_candidates)
         return EncodedSentences(body, kept, [[windows[stretch]] for stretch in kept], exact_answer)
 
-    def collate(self, encoded: Sequence[EncodedSentences]) -> dict[str, torch.Tensor]:
+    def collate(self, encoded: Sequence[EncodedSentences]) -> Batch:
         return pack([window for question in encoded for window in question.windows])
 
-    def labels(
-        self, encoded: Sequence[EncodedSentences], items: Sequence[Mapping[str, Any]]
-    ) -> dict[str, torch.Tensor]:
+    def labels(self, encoded: Sequence[EncodedSentences], items: Sequence[Item]) -> Batch:
         targets = []
         for question, item in zip(encoded, items, strict=True):
             targets += [self._target(" ".join(text_field(item, "ideal_answer").split()))] * len(question.windows)
@@ -94,11 +102,11 @@ class AnswerGeneratorProcessor(ReaderProcessor):
     def decode(
         self,
         encoded: Sequence[EncodedSentences],
-        output: Any,
-        recogniser: Any = None,
+        output: ModelOutput,
+        recogniser: Pipeline | Location | None = None,
         languagetool: str | None = None,
-        **options: Any,
-    ) -> list[dict[str, Any]]:
+        **options: object,
+    ) -> list[IdealAnswer]:
         server = None if languagetool is None else LanguageTool(languagetool)
         texts = self.tokenizer.batch_decode(output.sequences, skip_special_tokens=True)
         cut_off = (output.sequences != self.tokenizer.eos_token_id).all(1).tolist()
@@ -109,9 +117,9 @@ class AnswerGeneratorProcessor(ReaderProcessor):
 def choose(
     question: EncodedSentences,
     written: Sequence[tuple[str, bool]],
-    recogniser: Any = None,
+    recogniser: Pipeline | Location | None = None,
     server: LanguageTool | None = None,
-) -> dict[str, Any]:
+) -> IdealAnswer:
     """The candidate of highest entity F1 that passes the syntax checks. Of equals, the earlier passage's wins."""
     exact_answer = question.exact_answer
     candidates = [
@@ -136,7 +144,7 @@ def support(answer: str, source: str, exact_answer: ExactAnswer) -> float:
     return sum(word in given for word in used) / max(1, len(used))
 
 
-def _quotation(question: EncodedSentences) -> dict[str, Any]:
+def _quotation(question: EncodedSentences) -> IdealAnswer:
     """When no candidate passes, the sentence that is nearest to the question."""
     sentences = split_passages([stretch.text for stretch in question.sentences])
     if not sentences:
@@ -148,7 +156,7 @@ def _quotation(question: EncodedSentences) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=1)
-def _load_recogniser(name: str) -> Any:
+def _load_recogniser(name: str) -> Pipeline:
     with load_errors(name), quiet_transformers():
         model, report = AutoModelForTokenClassification.from_pretrained(
             name, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
@@ -163,7 +171,7 @@ def _load_recogniser(name: str) -> Any:
     return pipeline("token-classification", model=model, tokenizer=tokenizer)
 
 
-def recognise(texts: Sequence[str], recogniser: Any) -> list[list[Span]]:
+def recognise(texts: Sequence[str], recogniser: Pipeline | Location | None) -> list[list[Span]]:
     """The entities in each text. `recogniser` is None, a hub id or folder, or a token-classification pipeline."""
     if recogniser is None or not texts:
         return [[] for _ in texts]
@@ -227,9 +235,9 @@ class AnswerGenerator(ReaderModel):
             written.update(zip(group, sequences[:, 1:], strict=True))
         return AnswerGeneratorOutput(sequences=self._padded([written[index] for index in sorted(written)])["input_ids"])
 
-    def _padded(self, rows: Any) -> dict[str, torch.Tensor]:
+    def _padded(self, rows: Sequence[torch.Tensor]) -> Batch:
         return {
-            "input_ids": pad_sequence(rows, batch_first=True, padding_value=self.encoder.config.pad_token_id),
+            "input_ids": pad_sequence(list(rows), batch_first=True, padding_value=self.encoder.config.pad_token_id),
             "attention_mask": pad_sequence([torch.ones_like(row) for row in rows], batch_first=True),
         }
 

@@ -3,7 +3,6 @@
 import http.client
 import json
 from contextlib import closing
-from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from .fields import ExactAnswer
@@ -23,7 +22,7 @@ class LanguageTool:
         self.url = urlsplit(address if isinstance(address, str) else "")
         if self.url.scheme not in ("http", "https") or not self.url.hostname or self.url.username:
             raise ValueError("'languagetool' must be a server's address, such as http://localhost:8081, with no login.")
-        self.port = self.url.port
+        self.host, self.port = self.url.hostname, self.url.port
         self.path = self.url.path.rstrip("/").removesuffix("/check").removesuffix("/v2") + "/v2/check"
 
     def correct(self, text: str, exact_answer: ExactAnswer = ()) -> str | None:
@@ -58,9 +57,9 @@ class LanguageTool:
             raise OSError(f"{self.url.geturl()} did not answer as a LanguageTool server does.") from None
 
     def _post(self, form: dict[str, str]) -> bytes:
-        kind: Any = http.client.HTTPSConnection if self.url.scheme == "https" else http.client.HTTPConnection
+        kind = http.client.HTTPSConnection if self.url.scheme == "https" else http.client.HTTPConnection
         try:
-            with closing(kind(self.url.hostname, self.port or kind.default_port, timeout=TIMEOUT)) as connection:
+            with closing(kind(self.host, self.port or kind.default_port, timeout=TIMEOUT)) as connection:
                 headers = {"Content-Type": "application/x-www-form-urlencoded", "Accept": "application/json"}
                 connection.request("POST", self.path, urlencode(form), headers)
                 response = connection.getresponse()

@@ -1,8 +1,6 @@
 """The mention reader: each mention is scored against the blank, by the encoder and by the wording around it."""
 
-from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import torch
@@ -22,6 +20,7 @@ from .cloze import (
 )
 from .cloze_questions import ClozeQuestion, read_cloze
 from .encoder_loading import LoadedEncoder
+from .fields import Item
 from .segments import segment_logsumexp, segment_mean
 from .text import STOP_WORDS
 from .windows import Window, owned_positions
@@ -41,6 +40,8 @@ class MentionReaderConfig(ClozeConfig):
     dropout: float = 0.1
 
 
+# The features below need no encoder. Checkpoints depend on their order and scale, and each is bounded, so that a long
+# text gives no value that training never saw.
 REACH = 6  # tokens on each side of a mention or the blank
 RANKS = 5
 MENTION_FEATURES = 13
@@ -102,7 +103,7 @@ class MentionReaderProcessor(ClozeProcessor):
     config_class = MentionReaderConfig
     index_kinds = {"mention_positions": "tokens", "mention_index": "mentions", "blank_positions": "tokens"}
 
-    def read(self, item: Mapping[str, Any]) -> ClozeQuestion:
+    def read(self, item: Item) -> ClozeQuestion:
         return read_cloze(item, self.config.synonyms)
 
     @cached_property
@@ -206,7 +207,7 @@ class MentionReader(ReaderModel):
         embedding = int(self.encoder.get_input_embeddings().embedding_dim)
         if self.config.marks:
             self.marks = nn.Linear(MARKS - 1, embedding, bias=False)
-        self.match: Any = nn.Sequential(
+        self.match = nn.Sequential(
             nn.Dropout(self.config.dropout), nn.Linear(3 * width, size), nn.GELU(), nn.Linear(size, size)
         )
         if self.config.wording:
@@ -215,8 +216,8 @@ class MentionReader(ReaderModel):
 
     @torch.no_grad()
     def start_from(self, loaded: LoadedEncoder) -> None:
-        # Small at first, so that marks don't upset the pretrained encoder, nor its untrained match the wording.
-        self.match[-1].weight.mul_(0.1)
+        # Start these small. Large marks would upset the pretrained encoder, and a random match would drown the wording.
+        self.match.get_parameter("3.weight").mul_(0.1)
         if self.config.marks:
             self.marks.weight.mul_(0.1)
 
@@ -239,7 +240,7 @@ class MentionReader(ReaderModel):
     ) -> ClozeOutput:
         mentions, added = len(mention_slot), None
         if self.config.marks:
-            # A product, since a look-up's backward pass is slow with so few rows.
+            # Multiply one-hot rows, because an embedding's backward pass is slow when its table is this small.
             added = self.marks(self.marks.weight.new_zeros(len(marks), MARKS).scatter(1, marks, 1)[:, 1:])
         states = self.encode(input_ids, token_type_ids, window_lengths, added)
         mention, blank = segment_mean(states[mention_positions], mention_index, mentions), states[blank_positions]

@@ -1,29 +1,57 @@
 """Pushing to the hub. A new repository is private unless the caller says otherwise."""
 
 import logging
+import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from huggingface_hub import CommitOperationAdd, HfApi, errors
+from huggingface_hub import CommitInfo, CommitOperationAdd, CommitOperationDelete, HfApi, errors
 from huggingface_hub.utils import validate_repo_id
 
-from .checkpoint_files import is_http_error
-from .model_card import address_card, is_generated
+from .checkpoint_files import HubOptions, is_http_error
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
 
 logger = logging.getLogger(__name__)
+
+_WEIGHTS = re.compile(r"model(-\d{5}-of-\d{5})?\.safetensors(\.index\.json)?")
+
+
+class Cards:
+    """The hook for model cards. This one writes none; the biomedqa package puts its own in `Publishable.cards`."""
+
+    def describe_base(self, name: str, hub: HubOptions) -> dict[str, str]:
+        """What a card will need to know about a pretrained model that was just loaded."""
+        return {}
+
+    def save(self, model: "PreTrainedModel", folder: Path) -> None:
+        """Write the card of a model that was just saved in the folder."""
+
+    def address(self, folder: Path, api: HfApi, repo_id: str, revision: str | None, tags: Sequence[str]) -> None:
+        """Rewrite the folder's card for the repository that it is about to be pushed to."""
 
 
 class Publishable:
     """Goes before transformers' own class among the bases of a model, a config or a processor."""
 
-    def push_to_hub(self: Any, repo_id: str, *, max_shard_size: int | str = "50GB", **options: Any) -> Any:
+    cards: ClassVar[Cards] = Cards()
+
+    def push_to_hub(self: Any, repo_id: str, *, max_shard_size: int | str = "50GB", **options: Any) -> CommitInfo:
         """Publish what `save_pretrained` writes. The options are those of `push_folder`."""
         with tempfile.TemporaryDirectory() as folder:
             self.save_pretrained(folder, max_shard_size=max_shard_size)
             return push_folder(Path(folder), repo_id, **options)
+
+
+def outdated_weights(old: Collection[str], new: Collection[str]) -> list[str]:
+    """The earlier weight files that new ones replace. Beside shards, an old single file is the one that would load."""
+    if not any(map(_WEIGHTS.fullmatch, new)):
+        return []
+    return [name for name in old if _WEIGHTS.fullmatch(name) and name not in new]
 
 
 def check_repo_id(repo_id: str) -> None:
@@ -62,40 +90,27 @@ def push_folder(
     commit_message: str | None = None,
     commit_description: str | None = None,
     tags: list[str] | str | None = None,
-) -> Any:
+) -> CommitInfo:
     """Upload a freshly saved folder in one commit, and return that commit."""
     repo_id = create_repository(repo_id, private, token)
-    files: dict[str, Any] = {
-        path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()
-    }
+    files = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
     api = HfApi(token=token)
     with _push_errors(repo_id):
         if revision and not create_pr and not revision.startswith("refs/"):
             api.create_branch(repo_id, branch=revision, exist_ok=True)
-        if "README.md" in files:
-            card, published = files["README.md"].read_text(encoding="utf-8"), _published_card(api, repo_id, revision)
-            tags = [tags] if isinstance(tags, str) else tags or []
-            files["README.md"] = address_card(card, repo_id, tags, published).encode()
-            if is_generated(card) and published.split("---", 2)[-1].strip() and not is_generated(published):
-                logger.warning(
-                    "The card of %s was edited there. Its text is replaced, and stays in the history.", repo_id
-                )
+        Publishable.cards.address(folder, api, repo_id, revision, [tags] if isinstance(tags, str) else tags or [])
+        published = [file.rfilename for file in api.model_info(repo_id, revision=revision).siblings or []]
         return api.create_commit(
             repo_id,
-            [CommitOperationAdd(name, content) for name, content in files.items()],
+            [
+                *(CommitOperationAdd(name, path) for name, path in files.items()),
+                *map(CommitOperationDelete, outdated_weights(published, files)),
+            ],
             commit_message=commit_message or "Upload with biomedqa",
             commit_description=commit_description,
             revision=revision,
             create_pr=create_pr,
         )
-
-
-def _published_card(api: HfApi, repo_id: str, revision: str | None) -> str:
-    if not api.file_exists(repo_id, "README.md", revision=revision):
-        return ""
-    with tempfile.TemporaryDirectory() as cache:
-        path = api.hf_hub_download(repo_id, "README.md", revision=revision, cache_dir=cache)
-        return Path(path).read_text(encoding="utf-8-sig", errors="replace")
 
 
 @contextmanager

@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
 import numpy as np
 import torch
@@ -15,7 +15,17 @@ from transformers.utils import ModelOutput
 
 from .base import ReaderConfig, ReaderModel
 from .encoders import classify_windows
-from .fields import ExactAnswer, exact_answer_field, passages_field, share_named, text_field, verdict_of
+from .fields import (
+    Batch,
+    ExactAnswer,
+    IdealAnswer,
+    Item,
+    exact_answer_field,
+    passages_field,
+    share_named,
+    text_field,
+    verdict_of,
+)
 from .segments import segment_logsumexp, segment_max, segment_mean, segment_sum
 from .sentence_pairs import EncodedSentences, SentenceProcessor
 from .sentences import Sentence, shortlist, split_passages
@@ -115,7 +125,7 @@ def describe(question: str, sentences: Sequence[Sentence], exact_answer: ExactAn
 _FEWEST_WORDS = 3
 
 
-class SentenceRankerProcessor(SentenceProcessor):
+class SentenceRankerProcessor(SentenceProcessor[tuple[str, list[str], ExactAnswer]]):
     """An item has a `question`, a `context` (one passage or a list of them) and, if it is known, an `exact_answer`.
 
     To train, it also has `rouge`: a function from a sentence to its ROUGE-2 precision, recall and F1.
@@ -123,7 +133,7 @@ class SentenceRankerProcessor(SentenceProcessor):
 
     config_class = SentenceRankerConfig
 
-    def read(self, item: Mapping[str, Any]) -> tuple[str, list[str], ExactAnswer]:
+    def read(self, item: Item) -> tuple[str, list[str], ExactAnswer]:
         return text_field(item, "question").strip(), passages_field(item), exact_answer_field(item)
 
     def encode(self, question: tuple[str, list[str], ExactAnswer]) -> EncodedSentences:
@@ -135,7 +145,7 @@ class SentenceRankerProcessor(SentenceProcessor):
         sentences = shortlist(body, whole or list(distinct.values()), self.config.max_sentences)
         return EncodedSentences(body, sentences, self.pair(body, sentences), exact_answer)
 
-    def collate(self, encoded: Sequence[EncodedSentences]) -> dict[str, torch.Tensor]:
+    def collate(self, encoded: Sequence[EncodedSentences]) -> Batch:
         described = [describe(one.question, one.sentences, one.exact_answer) for one in encoded]
         return super().collate(encoded) | {
             "sentence_counts": torch.tensor([len(one.sentences) for one in encoded]),
@@ -143,14 +153,14 @@ class SentenceRankerProcessor(SentenceProcessor):
             "overlaps": joined([overlaps.reshape(-1, OVERLAPS) for _, overlaps in described]),
         }
 
-    def labels(
-        self, encoded: Sequence[EncodedSentences], items: Sequence[Mapping[str, Any]]
-    ) -> dict[str, torch.Tensor]:
-        pairs = zip(encoded, items, strict=True)
-        scores = [item["rouge"](sentence.text) for one, item in pairs for sentence in one.sentences]
+    def labels(self, encoded: Sequence[EncodedSentences], items: Sequence[Item]) -> Batch:
+        scorers = [cast(Callable[[str], tuple[float, float, float]], item["rouge"]) for item in items]
+        scores = [
+            rouge(sentence.text) for one, rouge in zip(encoded, scorers, strict=True) for sentence in one.sentences
+        ]
         return {"labels": torch.tensor([(precision, f1) for precision, _, f1 in scores])}
 
-    def decode(self, encoded: Sequence[EncodedSentences], output: Any, **options: Any) -> list[dict[str, Any]]:
+    def decode(self, encoded: Sequence[EncodedSentences], output: ModelOutput, **options: object) -> list[IdealAnswer]:
         scores = output.logits.detach().sigmoid()
         if self.config.relevance_margin is not None:
             # Sentences that agree with each other score well even when none of them is about the question.
@@ -158,7 +168,7 @@ class SentenceRankerProcessor(SentenceProcessor):
         by_question = scores.split([len(one.sentences) for one in encoded])
         return [self.quote(one.sentences, own.tolist()) for one, own in zip(encoded, by_question, strict=True)]
 
-    def quote(self, sentences: Sequence[Sentence], scores: Sequence[float]) -> dict[str, Any]:
+    def quote(self, sentences: Sequence[Sentence], scores: Sequence[float]) -> IdealAnswer:
         # Without a floor, a weak best sentence would be padded out with weaker ones.
         floor = self.config.min_share * max(scores)
         kept = [index for index, score in enumerate(scores) if score >= floor]

@@ -7,6 +7,7 @@ from torch import nn
 from .base import ReaderModel
 from .cloze import ClozeConfig, ClozeOutput, ClozeProcessor, EncodedCloze, blank_positions, cloze_output
 from .cloze_questions import ClozeQuestion
+from .fields import Batch
 from .segments import segment_max
 from .sentences import sentence_spans
 from .windows import Window, owned_positions
@@ -58,7 +59,7 @@ class SciBertMaxReader(ReaderModel):
         mention_positions: torch.Tensor,
         blank_positions: torch.Tensor,
         mention_slot: torch.Tensor,
-    ) -> dict[str, torch.Tensor]:
+    ) -> Batch:
         """The head's input, which training caches while the encoder is frozen: rows [mentions, 2 * hidden]."""
         states = self.encode(input_ids, token_type_ids, window_lengths)
         return {

@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from .fields import Evidence
 from .text import STOP_WORDS, Span, stems
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ class Sentence:
     number: int = 0  # its place among the passage's sentences
     siblings: int = 1  # how many those are
 
-    def as_evidence(self, score: float) -> dict[str, Any]:
+    def as_evidence(self, score: float) -> Evidence:
         return {"passage": self.passage, "start": self.start, "end": self.end, "score": score}
 
 

@@ -1,19 +1,20 @@
 """The factoid reader: a start and an end score for each token, as in SQuAD models."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NotRequired, Self, TypedDict, cast
 
 import numpy as np
 import torch
-from transformers import AutoModelForQuestionAnswering
+from transformers import AutoModelForQuestionAnswering, PreTrainedModel
 from transformers.utils import ModelOutput
 
+from .answer_pooling import SpanAnswer
 from .answer_ranking import Candidates, Ranked
 from .base import ReaderConfig, ReaderModel, ReaderProcessor
 from .encoder_loading import LoadedEncoder
-from .fields import passages_field, text_field, weights_field
+from .fields import Batch, Evidence, Item, passages_field, text_field, weights_field
 from .segments import segment_logsumexp
 from .span_decoding import Passage, best_mentions, start_end_probabilities
 from .windows import Window, joined, pack, tokenize_plainly
@@ -30,6 +31,14 @@ class SpanReaderConfig(ReaderConfig):
 
 
 TokenSpan = tuple[int, int]  # first and last position in a window
+SpanQuestion = tuple[str, list[str], list[float]]  # the question, its passages and their weights
+
+
+class SpanResult(TypedDict):
+    answers: list[SpanAnswer]
+    # A factoid question repeats its best answer here.
+    answer: NotRequired[str | None]
+    score: NotRequired[float]
 
 
 @dataclass(frozen=True)
@@ -47,20 +56,20 @@ class EncodedQuestion:
         return [passage.text for passage in self.passages]
 
 
-class SpanReaderProcessor(ReaderProcessor):
+class SpanReaderProcessor(ReaderProcessor[SpanQuestion, EncodedQuestion]):
     """An item has a `question` and a `context`: one passage or a list of them. `weights` may discount passages.
 
     To train, it also has `answers`: for each right answer, a list of its mentions as `{"passage", "start", "end"}`.
     """
 
-    config_class: ClassVar[Any] = SpanReaderConfig
+    config_class: ClassVar[type[SpanReaderConfig]] = SpanReaderConfig
     max_candidates: ClassVar[int] = 30
 
-    def read(self, item: Mapping[str, Any]) -> tuple[str, list[str], list[float]]:
+    def read(self, item: Item) -> SpanQuestion:
         body, texts = text_field(item, "question").strip(), passages_field(item)
         return body, texts, weights_field(item, len(texts))
 
-    def encode(self, question: tuple[str, list[str], list[float]]) -> EncodedQuestion:
+    def encode(self, question: SpanQuestion) -> EncodedQuestion:
         body, texts, weights = question
         asked, *passages = tokenize_plainly(self.windower, [body, *texts])
         return EncodedQuestion(
@@ -72,10 +81,10 @@ class SpanReaderProcessor(ReaderProcessor):
             weights,
         )
 
-    def collate(self, encoded: Sequence[EncodedQuestion]) -> dict[str, torch.Tensor]:
+    def collate(self, encoded: Sequence[EncodedQuestion]) -> Batch:
         return pack([window for question in encoded for window in question.windows])
 
-    def labels(self, encoded: Sequence[EncodedQuestion], items: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
+    def labels(self, encoded: Sequence[EncodedQuestion], items: Sequence[Item]) -> Batch:
         masks, spans, owners = [], [], []
         weights: list[float] = []
         at = 0
@@ -94,16 +103,18 @@ class SpanReaderProcessor(ReaderProcessor):
             "answer_weights": torch.tensor(weights),
         }
 
-    def decode(self, encoded: Sequence[EncodedQuestion], output: Any, top_k: int = 5, **_: Any) -> list[dict[str, Any]]:
+    def decode(
+        self, encoded: Sequence[EncodedQuestion], output: ModelOutput, top_k: int = 5, **_: Any
+    ) -> list[SpanResult]:
         check_count("top_k", top_k, least=1)
-        results = []
+        results: list[SpanResult] = []
         for candidates in self.candidates(encoded, output):
             answers = candidates.results(self.select(candidates, top_k))
-            best = answers[0] if answers else {"answer": None, "score": 0.0}
-            results.append({"answer": best["answer"], "score": best["score"], "answers": answers})
+            best, score = (answers[0]["answer"], answers[0]["score"]) if answers else (None, 0.0)
+            results.append({"answer": best, "score": score, "answers": answers})
         return results
 
-    def candidates(self, encoded: Sequence[EncodedQuestion], output: Any) -> Iterator[Candidates]:
+    def candidates(self, encoded: Sequence[EncodedQuestion], output: ModelOutput) -> Iterator[Candidates]:
         at = 0
         for question in encoded:
             probabilities = []
@@ -116,7 +127,7 @@ class SpanReaderProcessor(ReaderProcessor):
                 question.question, question.texts, question.weights, mentions, self.max_candidates
             )
 
-    def span_probabilities(self, passage: Passage, output: Any, rows: slice) -> np.ndarray:
+    def span_probabilities(self, passage: Passage, output: ModelOutput, rows: slice) -> np.ndarray:
         logits = output.span_logits[rows].detach().numpy()
         return start_end_probabilities(passage, logits, self.config.max_answer_tokens)
 
@@ -124,20 +135,20 @@ class SpanReaderProcessor(ReaderProcessor):
         return candidates.rank(self.config.reranker, exclusive=True)[:top_k]
 
 
-def check_count(name: str, value: Any, least: int) -> None:
+def check_count(name: str, value: object, least: int) -> None:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
 def window_answers(
-    encoded: Sequence[EncodedQuestion], items: Sequence[Mapping[str, Any]]
+    encoded: Sequence[EncodedQuestion], items: Sequence[Item]
 ) -> Iterator[tuple[Window, list[list[TokenSpan]]]]:
     """Each window, with the mentions that lie wholly within it, by answer."""
     for question, item in zip(encoded, items, strict=True):
         for index, passage in enumerate(question.passages):
             answers = [
                 [passage.tokens.covering(m["start"], m["end"]) for m in mentions if m.get("passage", 0) == index]
-                for mentions in item["answers"]
+                for mentions in cast(list[list[Evidence]], item["answers"])
             ]
             for window in passage.windows:
                 shift = window.passage_at - window.first
@@ -158,12 +169,12 @@ class SpanReaderOutput(ModelOutput):
 class SpanReader(ReaderModel):
     """A window's first token stands for "no answer here"."""
 
-    config_class: ClassVar[Any] = SpanReaderConfig
-    processor_class: ClassVar[Any] = SpanReaderProcessor
+    config_class: ClassVar[type[SpanReaderConfig]] = SpanReaderConfig
+    processor_class: ClassVar[type[SpanReaderProcessor]] = SpanReaderProcessor
     encoder_class = AutoModelForQuestionAnswering
 
     @classmethod
-    def from_squad(cls, model: Any, **settings: Any) -> Self:
+    def from_squad(cls, model: PreTrainedModel, **settings: Any) -> Self:
         """Wrap a model that transformers loaded from a SQuAD checkpoint, with or without its head."""
         if not model.name_or_path:
             raise ValueError("Save this model and its tokenizer with save_pretrained, and pass that folder as `model`.")

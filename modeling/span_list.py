@@ -1,23 +1,26 @@
 """The list reader: sequence tagging (Yoon et al., section 2.2), the start-end baseline, or both on one encoder."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
+from transformers.utils import ModelOutput
 
 from .answer_pooling import Mention, overlap
 from .answer_ranking import Candidates, Ranked
 from .encoder_loading import LoadedEncoder
+from .fields import Batch, Item
 from .span import (
     EncodedQuestion,
     SpanReader,
     SpanReaderConfig,
     SpanReaderOutput,
     SpanReaderProcessor,
+    SpanResult,
     check_count,
     span_loss,
     window_answers,
@@ -56,7 +59,7 @@ class ListReaderProcessor(SpanReaderProcessor):
     config_class = ListReaderConfig
     max_candidates = 150
 
-    def labels(self, encoded: Sequence[EncodedQuestion], items: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
+    def labels(self, encoded: Sequence[EncodedQuestion], items: Sequence[Item]) -> Batch:
         labels = super().labels(encoded, items)
         rows = []
         for window, answers in window_answers(encoded, items):
@@ -69,7 +72,7 @@ class ListReaderProcessor(SpanReaderProcessor):
             rows.append(row)
         return labels | {"tags": joined(rows).masked_fill(~labels["passage_mask"], _IGNORED)}
 
-    def span_probabilities(self, passage: Passage, output: Any, rows: slice) -> np.ndarray:
+    def span_probabilities(self, passage: Passage, output: ModelOutput, rows: slice) -> np.ndarray:
         if not self.config.tags:
             return super().span_probabilities(passage, output, rows)
         tagged = tag_probabilities(passage, output.tag_logits[rows].detach().numpy(), self.config.max_answer_tokens)
@@ -82,12 +85,12 @@ class ListReaderProcessor(SpanReaderProcessor):
     def decode(
         self,
         encoded: Sequence[EncodedQuestion],
-        output: Any,
+        output: ModelOutput,
         top_k: int = 100,
         threshold: float | None = None,
         min_answers: int = 0,
         **_: Any,
-    ) -> list[dict[str, Any]]:
+    ) -> list[SpanResult]:
         check_count("top_k", top_k, least=1)
         check_count("min_answers", min_answers, least=0)
         if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):

@@ -8,10 +8,11 @@ import copy
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
+from transformers import PreTrainedTokenizerBase
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,10 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def covering(self, start: Any, end: Any) -> tuple[Any, Any]:
+    def covering(self, start: ArrayLike, end: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """The half-open token range that overlaps a character range. Takes numbers or arrays of them."""
-        return np.searchsorted(self.offsets[:, 1], start, side="right"), np.searchsorted(self.offsets[:, 0], end)
+        first = np.searchsorted(self.offsets[:, 1], np.asarray(start), side="right")
+        return first, np.searchsorted(self.offsets[:, 0], np.asarray(end))
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Window:
 class Windower:
     """Tokenises users' text as plain text, and lays question and passage out as the tokenizer's template says."""
 
-    def __init__(self, tokenizer: Any, length: int, overlap: int) -> None:
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, length: int, overlap: int) -> None:
         # A private copy: saved tokenizers often truncate and pad, and the caller's must stay as it is.
         self.backend = copy.deepcopy(tokenizer.backend_tokenizer)
         self.backend.no_truncation()
@@ -145,7 +147,11 @@ _SPACES = re.compile(r"\s+")
 
 
 def tokenize_plainly(windower: Windower, texts: Sequence[str]) -> list[Tokens]:
-    """Offsets index the texts as they were given."""
+    """Tokenise texts as if they had single plain spaces. Offsets index the texts as they were given.
+
+    Byte-level tokenizers give other tokens to a word after a line break, a no-break space or a doubled space, so a
+    wrapped or pasted passage would otherwise be read differently from a clean one.
+    """
     plain = [" ".join(text.split()) for text in texts]
     return [
         tokens if clean == text else Tokens(tokens.ids, _original_offsets(text, tokens.offsets))

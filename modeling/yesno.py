@@ -3,9 +3,9 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TypedDict
 
 import torch
 from torch import nn
@@ -16,7 +16,7 @@ from transformers.utils import ModelOutput
 from .base import ReaderConfig, ReaderModel
 from .encoder_loading import LoadedEncoder
 from .encoders import classify_windows
-from .fields import passages_field, text_field
+from .fields import Batch, Evidence, Item, passages_field, text_field
 from .segments import segment_logsumexp, segment_max, segment_sum
 from .sentence_pairs import EncodedSentences, SentenceProcessor
 from .sentences import Sentence, shortlist, split_passages
@@ -25,7 +25,7 @@ from .sentences import Sentence, shortlist, split_passages
 class YesNoConfig(ReaderConfig):
     model_type = "yesno-classifier"
     task = "yesno-qa"
-    choices: ClassVar[dict[str, tuple[Any, ...]]] = {"unit": ("sentence", "passage"), "pooling": ("weighted", "mean")}
+    choices = {"unit": ("sentence", "passage"), "pooling": ("weighted", "mean")}
 
     # What the encoder reads beside the question. The paper reads whole snippets.
     unit: str = "sentence"
@@ -46,12 +46,23 @@ NEITHER = VOTES.index("neither")
 _AUXILIARY = re.compile(r"^(?:is|are|was|were|do|does|did|can|could|has|have|should)\s+(?=\w)", re.IGNORECASE)
 
 
+class Vote(Evidence):
+    answer: str
+    relevance: float
+
+
+class Verdict(TypedDict):
+    answer: str
+    score: float
+    evidence: list[Vote]
+
+
 def as_statement(question: str) -> str:
     """Close enough to a hypothesis for an entailment model, which has seen few questions."""
     return _AUXILIARY.sub("", question).rstrip("?. ") + "."
 
 
-class YesNoProcessor(SentenceProcessor):
+class YesNoProcessor(SentenceProcessor[tuple[str, list[str]]]):
     """An item has a `question` and a `context`: one passage or a list of them.
 
     To train, it also has an `answer` that holds for each of its passages: "yes", "no" or "neither".
@@ -59,7 +70,7 @@ class YesNoProcessor(SentenceProcessor):
 
     config_class = YesNoConfig
 
-    def read(self, item: Mapping[str, Any]) -> tuple[str, list[str]]:
+    def read(self, item: Item) -> tuple[str, list[str]]:
         return text_field(item, "question").strip(), passages_field(item)
 
     def encode(self, question: tuple[str, list[str]]) -> EncodedSentences:
@@ -72,13 +83,11 @@ class YesNoProcessor(SentenceProcessor):
         # Entailment models read the premise first.
         return EncodedSentences(body, sentences, self.pair(hypothesis, sentences, question_first=False))
 
-    def collate(self, encoded: Sequence[EncodedSentences]) -> dict[str, torch.Tensor]:
+    def collate(self, encoded: Sequence[EncodedSentences]) -> Batch:
         counts = [count for question in encoded for count in _sentence_counts(question)]
         return super().collate(encoded) | {"sentence_counts": torch.tensor(counts)}
 
-    def labels(
-        self, encoded: Sequence[EncodedSentences], items: Sequence[Mapping[str, Any]]
-    ) -> dict[str, torch.Tensor]:
+    def labels(self, encoded: Sequence[EncodedSentences], items: Sequence[Item]) -> Batch:
         labels = []
         for question, item in zip(encoded, items, strict=True):
             if item.get("answer") not in VOTES:
@@ -86,7 +95,7 @@ class YesNoProcessor(SentenceProcessor):
             labels += [VOTES.index(item["answer"])] * len(_sentence_counts(question))
         return {"labels": torch.tensor(labels)}
 
-    def decode(self, encoded: Sequence[EncodedSentences], output: Any, **options: Any) -> list[dict[str, Any]]:
+    def decode(self, encoded: Sequence[EncodedSentences], output: ModelOutput, **options: object) -> list[Verdict]:
         passages = [len(_sentence_counts(question)) for question in encoded]
         logits = (output.passage_logits.detach() / self.config.temperature).split(passages)
         weights = output.passage_relevance.detach().sigmoid()
@@ -104,10 +113,8 @@ def _vote(logit: torch.Tensor) -> tuple[str, float]:
     return "yes" if logit >= 0 else "no", float(logit.abs().sigmoid())
 
 
-def _verdict(
-    question: EncodedSentences, logits: torch.Tensor, weights: torch.Tensor, shares: torch.Tensor
-) -> dict[str, Any]:
-    evidence: list[dict[str, Any]] = []
+def _verdict(question: EncodedSentences, logits: torch.Tensor, weights: torch.Tensor, shares: torch.Tensor) -> Verdict:
+    evidence: list[Vote] = []
     first = 0
     for logit, weight, own in zip(logits, weights.tolist(), shares.split(_sentence_counts(question)), strict=True):
         vote, confidence = _vote(logit)
@@ -116,7 +123,7 @@ def _verdict(
         # A passage takes a side only if that side is likelier than the other and "neither" together.
         strength = confidence * weight
         answer = vote if strength > 0.5 else "neither"
-        evidence.append(deciding.as_evidence(strength) | {"answer": answer, "relevance": weight})
+        evidence.append({**deciding.as_evidence(strength), "answer": answer, "relevance": weight})
     # With less than one passage's worth of evidence, the score shrinks towards a half.
     answer, score = _vote((logits * weights).sum() / weights.sum().clamp(min=1))
     evidence.sort(key=lambda entry: -entry["score"])

@@ -1,18 +1,30 @@
 """What every pipeline shares: checking items, batching them by size, and streaming."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
-from typing import Any, ClassVar
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import torch
-from transformers import Pipeline
+from transformers import Pipeline, PreTrainedModel, ProcessorMixin
+from transformers.utils import ModelOutput
 
+# Each model's file declares the keys of its answers.
 Answer = dict[str, Any]
+Given = TypeVar("Given")
+Made = TypeVar("Made")
 # Bounds the memory of one batch, whatever `batch_size` is.
 _BATCH_TOKENS = {"cpu": 8192}
 _ACCELERATOR_BATCH_TOKENS = 65536
 _PRECISIONS = {"fp32": None, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+class Encoded(Protocol):
+    """A tokenised question."""
+
+    @property
+    def windows(self) -> Sequence[Sized]: ...
 
 
 class ReaderPipeline(Pipeline):
@@ -22,8 +34,8 @@ class ReaderPipeline(Pipeline):
     # Keywords that go to the processor's `decode`. Any other keyword must be one of `field_names`.
     option_names: ClassVar[tuple[str, ...]] = ()
     field_names: ClassVar[tuple[str, ...]] = ("question", "context")
-    # Takes the device. The installed package puts its faster CPU kernels here.
-    kernels: ClassVar[Any] = nullcontext
+    # The installed package puts its faster CPU kernels here.
+    kernels: ClassVar[Callable[[torch.device], AbstractContextManager[object]]] = nullcontext
 
     # The model brings its own processor.
     _load_processor = False
@@ -32,7 +44,9 @@ class ReaderPipeline(Pipeline):
     _load_video_processor = False
     _load_feature_extractor = False
 
-    def __init__(self, model: Any, processor: Any = None, precision: str = "fp32", **kwargs: Any) -> None:
+    def __init__(
+        self, model: PreTrainedModel, processor: ProcessorMixin | None = None, precision: str = "fp32", **kwargs: Any
+    ) -> None:
         if precision not in _PRECISIONS:
             raise ValueError(f"precision must be one of {', '.join(_PRECISIONS)}, not {precision!r}.")
         self.autocast_dtype = _PRECISIONS[precision]
@@ -40,10 +54,12 @@ class ReaderPipeline(Pipeline):
         processor = processor or model.processor
         if processor is None:
             raise ValueError("This checkpoint has no processor. Save it again from the model that was trained.")
+        self.default_batch_size = kwargs.get("batch_size") or 64
+        self.default_options = {name: kwargs[name] for name in self.option_names if name in kwargs}
         kwargs.setdefault("task", self.task_name)
         super().__init__(model=model, processor=processor, **kwargs)
 
-    def check_model(self, model: Any) -> Any:
+    def check_model(self, model: PreTrainedModel) -> PreTrainedModel:
         task = getattr(model.config, "task", None)
         if task and task != self.task_name:
             raise ValueError(f"This checkpoint is for {task}, not {self.task_name}. Use pipeline({task!r}, model=...).")
@@ -54,7 +70,7 @@ class ReaderPipeline(Pipeline):
             )
         return model
 
-    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+    def _sanitize_parameters(self, **options: object) -> tuple[dict[str, object], ...]:
         # transformers.pipeline() hands on what it used to find the model.
         options.pop("local_files_only", None)
         for name in options:
@@ -80,27 +96,31 @@ class ReaderPipeline(Pipeline):
         return list(map(_raised, self._answer(questions, batch_size, kwargs)))
 
     def stream(
-        self, items: Iterable[Any], batch_size: int | None = None, keep_going: bool = False, **options: Any
-    ) -> Iterator[Any]:
+        self, items: Iterable[object], batch_size: int | None = None, keep_going: bool = False, **options: object
+    ) -> Iterator[Answer | ValueError]:
         """Answers in order. With `keep_going`, a bad item yields its ValueError in place of an answer."""
         questions = (_attempt(index, self._read, item) for index, item in enumerate(items))
         answers = self._answer(questions, batch_size, options)
         return answers if keep_going else map(_raised, answers)
 
-    def _read(self, item: Any) -> Any:
+    def _read(self, item: object) -> object:
         if not isinstance(item, Mapping):
             raise ValueError(f"expected a dict with {', '.join(self.field_names)}, not {type(item).__name__}.")
         return self.processor.read(item)
 
-    def _answer(self, questions: Iterable[Any], batch_size: int | None, options: dict[str, Any]) -> Iterator[Any]:
-        options = self._postprocess_params | self._sanitize_parameters(**options)[2]
+    def _answer(
+        self, questions: Iterable[object], batch_size: int | None, options: dict[str, object]
+    ) -> Iterator[Answer | ValueError]:
+        options = self.default_options | self._sanitize_parameters(**options)[2]
         encoded = (_attempt(index, self.preprocess, question) for index, question in enumerate(questions))
-        batches = self._batches(encoded, batch_size or self._batch_size or 64)
+        batches = self._batches(encoded, batch_size or self.default_batch_size)
         return itertools.chain.from_iterable(self._answer_batch(batch, options) for batch in batches)
 
-    def _batches(self, encoded: Iterable[Any], batch_size: int) -> Iterator[list[Any]]:
+    def _batches(
+        self, encoded: Iterable[Encoded | ValueError], batch_size: int
+    ) -> Iterator[list[Encoded | ValueError]]:
         budget = _BATCH_TOKENS.get(self.device.type, _ACCELERATOR_BATCH_TOKENS)
-        batch: list[Any] = []
+        batch: list[Encoded | ValueError] = []
         tokens = 0
         for one in encoded:
             size = 0 if isinstance(one, ValueError) else sum(map(len, one.windows))
@@ -115,35 +135,42 @@ class ReaderPipeline(Pipeline):
         if batch:
             yield batch
 
-    def _answer_batch(self, batch: list[Any], options: dict[str, Any]) -> list[Any]:
+    def _answer_batch(self, batch: list[Encoded | ValueError], options: dict[str, object]) -> list[Answer | ValueError]:
         good = [one for one in batch if not isinstance(one, ValueError)]
         if not good:
-            return batch
+            return [one for one in batch if isinstance(one, ValueError)]
         autocast = torch.autocast(self.device.type, self.autocast_dtype) if self.autocast_dtype else nullcontext()
         with autocast, type(self).kernels(self.device):
             output = self._forward(good)
         answers = iter(self.postprocess((good, output), **options))
         return [one if isinstance(one, ValueError) else next(answers) for one in batch]
 
-    def preprocess(self, question: Any) -> Any:
+    def preprocess(self, question: object) -> Encoded:
         return self.processor.encode(question)
 
-    def _forward(self, encoded: Sequence[Any]) -> Any:
-        inputs = self._ensure_tensor_on_device(self.processor.collate(encoded), self.device)
+    def _forward(self, encoded: Sequence[Encoded]) -> ModelOutput:
         with torch.no_grad():
-            return self._ensure_tensor_on_device(self.model(**inputs), torch.device("cpu"))
+            output = self.model(**self.ensure_tensor_on_device(**self.processor.collate(encoded)))
+        output = type(output)(**{name: tensor.cpu() for name, tensor in output.items()})
+        # Minus infinity is allowed: it marks an unused slot.
+        if not all((tensor < torch.inf).all() for tensor in output.values()):
+            raise ValueError(
+                "The model gave NaN or infinite scores. Its training diverged, or it overflows in half precision: "
+                "use an earlier checkpoint, a lower learning rate, or fp32."
+            )
+        return output
 
-    def postprocess(self, model_outputs: tuple[Sequence[Any], Any], **options: Any) -> list[Answer]:
+    def postprocess(self, model_outputs: tuple[Sequence[Encoded], ModelOutput], **options: object) -> list[Answer]:
         return self.processor.decode(*model_outputs, **options)
 
-    def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
+    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
         self.model.save_pretrained(save_directory, **kwargs)
 
-    def push_to_hub(self, repo_id: str, **kwargs: Any) -> Any:
+    def push_to_hub(self, repo_id: str, **kwargs: Any) -> str:
         return self.model.push_to_hub(repo_id, **kwargs)
 
 
-def _attempt(index: int, step: Callable[[Any], Any], value: Any) -> Any:
+def _attempt(index: int, step: Callable[[Given], Made], value: Given | ValueError) -> Made | ValueError:
     """The step's result, or its ValueError with the item's index. An earlier error passes through."""
     if isinstance(value, ValueError):
         return value
@@ -155,7 +182,7 @@ def _attempt(index: int, step: Callable[[Any], Any], value: Any) -> Any:
         return named
 
 
-def _raised(value: Any) -> Any:
+def _raised(value: Made | ValueError) -> Made:
     if isinstance(value, ValueError):
         raise value
     return value

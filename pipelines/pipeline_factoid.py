@@ -1,8 +1,8 @@
 """The factoid-qa pipeline."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from transformers import MODEL_MAPPING, AutoConfig
+from transformers import MODEL_MAPPING, AutoConfig, PreTrainedModel
 
 from .pipeline_base import ReaderPipeline
 
@@ -18,9 +18,9 @@ class FactoidPipeline(ReaderPipeline):
     field_names = ("question", "context", "weights")
     option_names: ClassVar[tuple[str, ...]] = ("top_k",)
     # The config of the reader that wraps a SQuAD checkpoint.
-    squad_config: ClassVar[dict[str, Any]] = {"model_type": "span-reader"}
+    squad_config: ClassVar[dict[str, str]] = {"model_type": "span-reader"}
 
-    def check_model(self, model: Any) -> Any:
+    def check_model(self, model: PreTrainedModel) -> PreTrainedModel:
         names = [type(model).__name__, *(model.config.architectures or [])]
         if not getattr(model.config, "task", None) and any(name.endswith("ForQuestionAnswering") for name in names):
             config = AutoConfig.for_model(**self.squad_config)

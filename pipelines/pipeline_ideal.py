@@ -1,6 +1,6 @@
 """The ideal-answer pipeline."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from .pipeline_base import ReaderPipeline
 
@@ -18,7 +18,7 @@ class IdealAnswerPipeline(ReaderPipeline):
     field_names: ClassVar[tuple[str, ...]] = ("question", "context", "exact_answer")
     option_names: ClassVar[tuple[str, ...]] = ("recogniser", "languagetool")
 
-    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+    def _sanitize_parameters(self, **options: object) -> tuple[dict[str, object], ...]:
         for name in self.option_names:
             if options.get(name) is not None and self.model.config.model_type != "answer-generator":
                 raise ValueError(f"{name!r} is for a model that generates its answers, and this one quotes them.")

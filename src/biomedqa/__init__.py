@@ -10,10 +10,12 @@ if sys.argv[:1] == ["-m"] and sys.orig_argv[-len(sys.argv)].removeprefix("-m") =
 
 from . import registry
 from .hub import adapters
+from .hub.card_files import CardFiles
 from .modeling.aoa import AoAReaderForCloze
 from .modeling.ensemble import WeightedEnsemble
 from .modeling.generator import AnswerGenerator
 from .modeling.mention import MentionReader
+from .modeling.publishing import Publishable
 from .modeling.ranker import SentenceRanker
 from .modeling.scibert_max import SciBertMaxReader
 from .modeling.span import SpanReader
@@ -34,3 +36,4 @@ __all__ = [
 
 registry.register()
 adapters.register()
+Publishable.cards = CardFiles()

@@ -17,7 +17,6 @@ from transformers import AutoModel, AutoProcessor, pipeline
 from transformers.dynamic_module_utils import get_imports
 
 from biomedqa.modeling.base import FORMAT_VERSION
-from biomedqa.modeling.model_card import EXAMPLES
 from biomedqa.registry import MODELS, TASKS
 
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -43,7 +42,7 @@ def saved(tmp_path_factory, hub):
             task=pipe.task_name,
             folder=root / "second place" / kind,
             answer=close_to(answer(pipe)),
-            example=close_to(pipe(EXAMPLES[pipe.task_name])),
+            example=close_to(pipe(TASKS[pipe.task_name].example)),
         )
     shutil.rmtree(root / "encoders")
     (root / "first place").rename(root / "second place")
@@ -60,6 +59,7 @@ def stranger(saved, hub, tmp_path_factory):
             "snippet": snippet(hub.repos[f"lab/{kind}"].files()["README.md"].decode()),
             "folder_snippet": snippet((one.folder / "README.md").read_text(encoding="utf-8")),
             "copy": str(root / kind),
+            "repo_id": f"stranger/{kind}",
         }
         for kind, one in saved.items()
     }
@@ -84,7 +84,7 @@ def test_folder_is_whole_with_no_pickle_and_no_local_path(saved, kind, tmp_path_
 @each_class
 def test_travelling_code_needs_only_transformers_torch_and_nltk(saved, kind):
     imported = {name for path in saved[kind].folder.glob("*.py") for name in get_imports(path)}
-    with_transformers = {"transformers", "huggingface_hub", "safetensors", "tokenizers", "numpy", "yaml"}
+    with_transformers = {"transformers", "huggingface_hub", "safetensors", "tokenizers", "numpy"}
     assert imported - sys.stdlib_module_names <= with_transformers | {"torch", "nltk"}
 
 
@@ -137,9 +137,16 @@ def test_same_scores_without_our_package(saved, stranger, kind):
 @each_class
 def test_saving_again_without_our_package_gives_the_whole_folder(saved, stranger, kind):
     original, copy = files_of(saved[kind].folder), files_of(stranger[kind]["copy"])
-    assert set(copy) == set(original)
+    # Cards are written by the package.
+    assert set(copy) == set(original) - {"README.md"}
     assert [name for name in copy if copy[name] != original[name] and not name.endswith(".json")] == []
     assert answer(pipeline(model=stranger[kind]["copy"], device="cpu")) == saved[kind].answer
+
+
+@each_class
+def test_push_without_our_package_is_private(hub, stranger, kind):
+    repo = hub.repos[f"stranger/{kind}"]
+    assert repo.private and set(repo.files()) == set(files_of(stranger[kind]["copy"]))
 
 
 def test_member_of_a_loaded_ensemble_leaves_no_path_in_a_new_one(saved, tmp_path):

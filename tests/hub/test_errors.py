@@ -5,7 +5,7 @@ from pathlib import Path
 
 import fake_hub
 import pytest
-from checkpoints import small_reader
+from checkpoints import answer, files_of, small_reader
 from huggingface_hub import constants
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoProcessor, pipeline
@@ -43,7 +43,11 @@ def adapter(hub, bert, tmp_path):
 def assert_short_error(message, load, *args):
     with pytest.raises((ValueError, OSError), match=message) as caught:
         load(*args)
-    assert "\n" not in str(caught.value) and len(str(caught.value)) < 400
+    # `pipeline()` wraps an error from loading in tracebacks of its own.
+    if not str(caught.value).startswith("Could not load model"):
+        assert "\n" not in str(caught.value) and len(str(caught.value)) < 400
+    else:
+        assert load is not load_pipeline
 
 
 def change(path, **values):
@@ -96,7 +100,7 @@ def test_wrong_task(folder, adapter, load):
 
 
 def test_unknown_task():
-    assert_short_error("must be one of cloze-qa, .* not 'cloze'", load_pipeline, None, "cloze")
+    assert_short_error("must be one of .*cloze-qa.* not 'cloze'", load_pipeline, None, "cloze")
 
 
 @both_ways
@@ -152,3 +156,27 @@ def test_commands_never_run_a_checkpoints_code(folder):
     assert type(load_pipeline(folder).model) is MentionReader
     change(folder / "config.json", model_type="someone-elses")
     assert_short_error("not a model that biomedqa can answer with", load_pipeline, folder)
+
+
+@both_ways
+@pytest.mark.parametrize("value", [float("nan"), float("-inf")])
+def test_weights_that_are_not_finite(folder, adapter, load, value):
+    for path in (folder / "model.safetensors", adapter / "adapter.safetensors"):
+        weights = {key: tensor.clone() for key, tensor in load_file(path).items()}
+        weights["scorer.weight"][0, 1] = value
+        save_file(weights, path)
+        assert_short_error("NaN or infinite values, in scorer.weight", load, path.parent, "cloze-qa")
+
+
+def test_fitted_setting_that_is_not_finite(folder):
+    change(folder / "config.json", temperature=float("nan"))
+    assert_short_error("NaN or infinite values, in temperature", load_pipeline, folder)
+
+
+def test_diverged_model_neither_answers_nor_replaces_a_good_one(hub, folder):
+    pipe, before = load_pipeline(folder), files_of(folder)
+    pipe.model.scorer.bias.data.fill_(float("nan"))
+    assert_short_error("gave NaN or infinite scores", answer, pipe)
+    assert_short_error("NaN or infinite values", pipe.save_pretrained, folder)
+    assert_short_error("NaN or infinite values", pipe.push_to_hub, "lab/reader")
+    assert files_of(folder) == before and not hub.repos

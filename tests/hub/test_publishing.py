@@ -9,7 +9,9 @@ import pytest
 import tiny
 import torch
 from checkpoints import QUESTIONS, answer, answer_of, close_to, files_of, small_reader
+from disks import disk_with_room_for
 from huggingface_hub import ModelCard, constants
+from safetensors import SafetensorError
 from transformers import AutoModel, AutoModelForQuestionAnswering, Trainer, TrainingArguments, pipeline
 
 from biomedqa import MentionReader
@@ -167,6 +169,38 @@ def test_private_push_to_a_public_repository_uploads_nothing(hub, run, capsys):
     assert command("push", run, "lab/open", "--private") == 1
     assert "exists and is public" in capsys.readouterr().err
     assert hub.repos["lab/open"].files() == {}
+
+
+@pytest.mark.parametrize("sizes", [("50GB", "10KB"), ("10KB", "50GB"), ("5KB", "20KB")])
+def test_new_weights_replace_the_old_however_either_is_sharded(hub, model, tmp_path, sizes):
+    for number, size in enumerate(sizes):
+        model.scorer.bias.data.fill_(number)
+        model.save_pretrained(tmp_path / "out", max_shard_size=size)
+        model.push_to_hub("lab/reader", max_shard_size=size)
+    model.save_pretrained(tmp_path / "fresh", max_shard_size=sizes[1])
+    assert set(files_of(tmp_path / "out")) == set(hub.repos["lab/reader"].files()) == set(files_of(tmp_path / "fresh"))
+    for source in (tmp_path / "out", "lab/reader"):
+        assert AutoModel.from_pretrained(source).scorer.bias.item() == 1
+
+
+def test_save_that_fails_keeps_the_earlier_model(model, run):
+    before = files_of(run)
+    model.config.temperature = 2.0
+    with pytest.raises((OSError, SafetensorError)), disk_with_room_for(len(before["model.safetensors"]) - 1):
+        model.save_pretrained(run)
+    assert files_of(run) == before
+
+
+def test_licence_in_the_header_is_the_base_models_unless_one_was_chosen(hub, model):
+    def pushed_licence(base_licence):
+        model.config.provenance["base_licence"] = base_licence
+        model.push_to_hub("lab/reader")
+        return ModelCard(hub.repos["lab/reader"].files()["README.md"].decode()).data.license
+
+    assert [pushed_licence("mit"), pushed_licence("cc-by-4.0")] == ["mit", "cc-by-4.0"]
+    card = hub.repos["lab/reader"].files()["README.md"].replace(b"license: cc-by-4.0", b"license: cc-by-nc-4.0")
+    hub.repos["lab/reader"].commit("main", {"README.md": card})
+    assert [pushed_licence("cc-by-4.0"), pushed_licence("cc-by-4.0")] == ["cc-by-nc-4.0"] * 2
 
 
 def test_push_to_a_branch(hub, run, model):

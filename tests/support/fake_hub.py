@@ -23,6 +23,7 @@ class Repository:
 
     def commit(self, branch, files):
         files = self.files(branch) | files if branch in self.branches else files
+        files = {name: content for name, content in files.items() if content is not None}
         sha = hashlib.sha1(repr((len(self.commits), files)).encode()).hexdigest()
         self.commits[sha], self.branches[branch] = files, sha
         return sha
@@ -62,6 +63,9 @@ class Handler(BaseHTTPRequestHandler):
         if action in ("", "revision"):
             siblings = [{"rfilename": path} for path in files]
             return self.reply({"id": repo_id, "sha": sha, "private": repo.private, "siblings": siblings})
+        if action == "tree":
+            entries = [(path, len(content), hashlib.sha1(content).hexdigest()) for path, content in files.items()]
+            return self.reply([{"type": "file", "path": path, "size": size, "oid": oid} for path, size, oid in entries])
         if action == "resolve" and name in files:
             return self.reply(files[name], ETag=hashlib.sha1(files[name]).hexdigest(), X_Repo_Commit=sha)
         self.reply({"error": "Entry not found"}, 404, X_Error_Code="EntryNotFound", X_Repo_Commit=sha)
@@ -89,8 +93,12 @@ class Handler(BaseHTTPRequestHandler):
         if action == "preupload":
             modes = {"uploadMode": "regular", "shouldIgnore": False}
             return self.reply({"files": [{"path": file["path"]} | modes for file in json.loads(body)["files"]]})
-        added = [line["value"] for line in map(json.loads, body.splitlines()) if line["key"] == "file"]
-        sha = repo.commit(rest[0], {file["path"]: base64.b64decode(file["content"]) for file in added})
+        changes = {
+            line["value"]["path"]: base64.b64decode(line["value"]["content"]) if line["key"] == "file" else None
+            for line in map(json.loads, body.splitlines())
+            if line["key"] in ("file", "deletedFile")
+        }
+        sha = repo.commit(rest[0], changes)
         self.reply({"commitOid": sha, "commitUrl": f"{self.server.url}/{repo_id}/commit/{sha}"})
 
 

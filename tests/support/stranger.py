@@ -35,6 +35,7 @@ def from_folder(job):
 
 def from_hub(job):
     pipe, example = run(job["snippet"])
+    pipe.push_to_hub(job["repo_id"])
     return {"hub": pipe(job["question"]), "snippet": example}
 
 

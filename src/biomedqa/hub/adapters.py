@@ -1,18 +1,16 @@
 """Adapters: a head and a low-rank update over a public encoder, a few megabytes in all. Starters are adapters."""
 
-import os
 from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
 from transformers import AutoConfig, AutoModel, PreTrainedConfig
-from transformers.utils import cached_file
 
-from ..modeling.base import check_format
-from ..modeling.checkpoint_files import FailedLoad, hub_options, load_errors
-from ..modeling.model_card import render_card
+from ..modeling.base import ReaderConfig, ReaderModel, check_format
+from ..modeling.checkpoint_files import HubOptions, Location, find_optional, hub_options, load_errors
 from ..registry import MODELS, TASKS
+from .cards import render_card
 
 # Under the stock name, the stock loader would succeed and leave the encoder random.
 WEIGHTS_NAME = "adapter.safetensors"
@@ -24,7 +22,7 @@ class AdapterConfig(PreTrainedConfig):
     # The merged model's config, less the encoder's, which comes from the base model.
     reader: dict[str, Any] | None = None
 
-    def reader_config(self, **options: Any) -> Any:
+    def reader_config(self, **options: object) -> ReaderConfig:
         """Those of the options that name a setting override it, as they do for any checkpoint."""
         saved = dict(self.reader or {})
         check_format(saved.get("format_version", 0))
@@ -33,14 +31,15 @@ class AdapterConfig(PreTrainedConfig):
         return config_class(**saved | given, trained=True)
 
 
-def save_adapter(model: Any, tensors: dict[str, torch.Tensor], folder: Path) -> None:
+def save_adapter(model: ReaderModel, tensors: dict[str, torch.Tensor], folder: Path) -> None:
     """`tensors` holds whole weights by name, and low-rank updates as NAME.up [out, rank] and NAME.down [rank, in]."""
+    halves = {name: tensor.detach().cpu().half().contiguous() for name, tensor in tensors.items()}
+    if faults := [name for name, tensor in halves.items() if not tensor.isfinite().all()]:
+        raise ValueError(f"{faults[0]} is NaN, or too large for an adapter. Train again with a lower learning rate.")
     config = model.config
     kept = {"model_type": config.model_type, "format_version": config.format_version, "provenance": config.provenance}
     AdapterConfig(reader=kept | config.settings()).save_pretrained(folder)
-    save_file(
-        {name: tensor.detach().cpu().half().contiguous() for name, tensor in tensors.items()}, folder / WEIGHTS_NAME
-    )
+    save_file(halves, folder / WEIGHTS_NAME)
 
 
 def apply_update(weights: dict[str, torch.Tensor], tensors: dict[str, torch.Tensor]) -> None:
@@ -59,12 +58,9 @@ class AdapterLoader:
     config_class = AdapterConfig
 
     @classmethod
-    def from_pretrained(cls, name: str | os.PathLike[str], *, config: AdapterConfig, **kwargs: Any) -> Any:
-        try:
-            with load_errors(name):
-                model = _merged(name, config.reader_config(**kwargs), hub_options(kwargs))
-        except (OSError, ValueError) as error:
-            return FailedLoad.or_raise(error)
+    def from_pretrained(cls, name: Location, *, config: AdapterConfig, **kwargs: Any) -> ReaderModel:
+        with load_errors(name):
+            model = _merged(name, config.reader_config(**kwargs), hub_options(kwargs))
         if (dtype := kwargs.get("dtype")) not in (None, "auto"):
             model.to(getattr(torch, dtype) if isinstance(dtype, str) else dtype)
         if (device := kwargs.get("device_map")) == "auto":
@@ -75,8 +71,8 @@ class AdapterLoader:
         return model
 
 
-def _merged(name: str | os.PathLike[str], wanted: Any, hub: dict[str, Any]) -> Any:
-    if not (path := cached_file(name, WEIGHTS_NAME, _raise_exceptions_for_missing_entries=False, **hub)):
+def _merged(name: Location, wanted: ReaderConfig, hub: HubOptions) -> ReaderModel:
+    if not (path := find_optional(name, WEIGHTS_NAME, **hub)):
         raise ValueError(f"{name} has no {WEIGHTS_NAME}. Copy the adapter's whole folder.")
     tensors = load_file(path)
     base = wanted.provenance
@@ -84,7 +80,7 @@ def _merged(name: str | os.PathLike[str], wanted: Any, hub: dict[str, Any]) -> A
     # The head's first values are thrown away, so drawing them should not move the caller's random numbers.
     with torch.random.fork_rng(devices=[]):
         model = MODELS[wanted.model_type].from_encoder(
-            base["base_model"], base["base_revision"], **wanted.settings(), **shared
+            base["base_model"], base["base_revision"], provenance=base, **wanted.settings(), **shared
         )
     weights = model.state_dict()
     head = {key for key, _ in model.named_parameters() if not key.startswith("encoder.")}
@@ -92,13 +88,13 @@ def _merged(name: str | os.PathLike[str], wanted: Any, hub: dict[str, Any]) -> A
     if misfits := (head - targets) | (targets - set(weights)):
         raise ValueError(f"The weights of {name} don't fit its config.json, at {min(misfits)}. Copy both files again.")
     apply_update(weights, tensors)
-    model.config.update({"trained": True, "provenance": base})
+    model.config.trained = True
+    model.check_finite(name)
     return model
 
 
 def starter_card(task: str) -> str:
-    config = AdapterConfig.from_pretrained(TASKS[task].starter).reader_config()
-    return render_card(MODELS[config.model_type], config, starter=True)
+    return render_card(AdapterConfig.from_pretrained(TASKS[task].starter).reader_config(), starter=True)
 
 
 def register() -> None:

@@ -1,20 +1,22 @@
 """From a run, a starter or a hub model to one self-contained folder, here or on the hub."""
 
-import os
 import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
 
+from huggingface_hub import CommitInfo
 from safetensors import SafetensorError
 
 from ..data.files import open_text
-from ..modeling.model_card import is_generated
+from ..modeling.base import ReaderModel
+from ..modeling.checkpoint_files import Location
 from ..modeling.publishing import check_repo_id, push_folder
+from .card_files import is_generated
 from .loading import checkpoint_task, load_pipeline, locate
 
 
-def export(checkpoint: str | os.PathLike[str], output: str | os.PathLike[str], task: str | None = None) -> None:
+def export(checkpoint: Location, output: Location, task: str | None = None) -> None:
     """The output must be new or empty, and appears whole or not at all."""
     target = Path(output).expanduser().resolve()
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
@@ -36,7 +38,7 @@ def export(checkpoint: str | os.PathLike[str], output: str | os.PathLike[str], t
         raise OSError(f"{output}: cannot be written: {getattr(error, 'strerror', None) or error}") from error
 
 
-def push(checkpoint: str | os.PathLike[str], repo_id: str, task: str | None = None, **options: Any) -> Any:
+def push(checkpoint: Location, repo_id: str, task: str | None = None, **options: Any) -> CommitInfo:
     """Publish the folder that `export` writes, and return the commit. The options are those of `push_folder`."""
     check_repo_id(repo_id)
     model = load_pipeline(checkpoint, task, device="cpu").model
@@ -45,7 +47,7 @@ def push(checkpoint: str | os.PathLike[str], repo_id: str, task: str | None = No
         return push_folder(Path(folder), repo_id, **options)
 
 
-def _write(model: Any, checkpoint: str | os.PathLike[str], folder: Path) -> None:
+def _write(model: ReaderModel, checkpoint: Location, folder: Path) -> None:
     model.save_pretrained(folder)
     # What the author added to a run's card, such as a licence, goes with the model.
     card = Path(locate(checkpoint), "README.md")

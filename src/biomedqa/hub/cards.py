@@ -1,47 +1,33 @@
-"""Model cards, written from a config's `provenance`."""
+"""The text of a model card, written from a config's `provenance`."""
 
-import hashlib
 import inspect
 import json
-import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from urllib.parse import quote
 
-import yaml
-from huggingface_hub import ModelCard, ModelCardData
+from huggingface_hub import ModelCardData
 
-logger = logging.getLogger(__name__)
+from ..modeling.base import Provenance, ReaderConfig
+from ..registry import MODELS, TASKS
 
-_PASSAGE = "Imatinib inhibits the BCR-ABL kinase and is the first treatment for chronic myeloid leukaemia."
-EXAMPLES: dict[str, dict[str, Any]] = {
-    "cloze-qa": {
-        "context": "Patients on warfarin had more bleeding than patients on aspirin.",
-        "question": "XXXX raises the risk of bleeding.",
-        "candidates": ["warfarin", "aspirin"],
-    },
-    "factoid-qa": {"question": "Which kinase does imatinib inhibit?", "context": _PASSAGE},
-    "list-qa": {"question": "Which drugs inhibit BCR-ABL?", "context": "Imatinib and dasatinib inhibit BCR-ABL."},
-    "yesno-qa": {"question": "Does imatinib inhibit a kinase?", "context": _PASSAGE},
-    "ideal-answer": {"question": "How does imatinib work?", "context": _PASSAGE},
-}
 _LIMITS = (
     "For research on the literature. **Not for clinical use**: it is no medical device, and its answers can be wrong.",
     "It reads English, and knows only the passages that it is given. Check each answer against them.",
     "The scores hold for the data named beside them. Dev data also chose the epoch and any thresholds.",
-    "The code is under Apache-2.0. The terms of the base model and of the training data also bind the weights.",
 )
 # A saved folder can't know where it will be moved to; a push puts the repository's id here.
-_HERE = 'model = "."  # this folder'
-_OUR_METADATA = ("base_model", "base_model_relation", "model-index")
-_SEAL = re.compile(r"\n<!-- biomedqa card (\w+):.*-->\n\Z")
+THIS_FOLDER = 'model = "."  # this folder'
 
 
-def render_card(model_class: type, config: Any, starter: bool = False) -> str:
+def render_card(config: ReaderConfig, starter: bool = False) -> str:
     """The card of a checkpoint, or of a starter as it is used from the package."""
     title = f"biomedqa {config.task} starter" if starter else f"{config.model_type} for {config.task}"
-    summary = (inspect.getdoc(inspect.getmodule(model_class)) or "").partition("\n\n")[0].replace("\n", " ")
+    summary = (
+        (inspect.getdoc(inspect.getmodule(MODELS.get(config.model_type, type(config)))) or "")
+        .partition("\n\n")[0]
+        .replace("\n", " ")
+    )
     run = config.provenance
     blocks = [f"---\n{_metadata(config, title, starter)}\n---", f"# {title}", summary]
     if not config.trained:
@@ -54,59 +40,50 @@ def render_card(model_class: type, config: Any, starter: bool = False) -> str:
             *_scores(member),
             *_training(member.provenance, "####"),
         ]
-    blocks += ["## Training", *_training(run, "###"), "## Limits"]
+    blocks += ["## Training", *_training(run, "###"), "## Licences", _licences(config), "## Limits"]
     blocks.append("\n".join(f"- {limit}" for limit in (*_LIMITS, _text(run.get("notes") or "")) if limit))
-    card = "\n\n".join(block for block in blocks if block) + "\n"
-    return card if starter else _sealed(card)
+    return "\n\n".join(block for block in blocks if block) + "\n"
 
 
-def save_card(model: Any, folder: Path) -> None:
-    path = folder / "README.md"
-    if path.exists() and not is_generated(path.read_text(encoding="utf-8", errors="replace")):
-        logger.warning("%s holds text that biomedqa did not write, so it is kept. Delete it for a new card.", path)
-    else:
-        path.write_text(render_card(type(model), model.config), encoding="utf-8", newline="\n")
-
-
-def address_card(card: str, repo_id: str, tags: Sequence[str], published: str) -> str:
-    """The card as it reads in a repository. Metadata that only the `published` card has, such as a licence, stays."""
-    text = card.replace(_HERE, f'model = "{repo_id}"')
-    parsed, earlier = _parsed(text), _parsed(published or "---\n{}\n---\n")
-    own = parsed.data.to_dict()
-    added = {key: value for key, value in earlier.data.to_dict().items() if key not in (*own, *_OUR_METADATA)}
-    if tags:
-        added["tags"] = list(dict.fromkeys([*own.get("tags", []), *tags]))
-    if added:
-        for key, value in added.items():
-            parsed.data[key] = value
-        text = str(parsed)
-    return _sealed(_SEAL.sub("", text)) if is_generated(card) else text
-
-
-def _parsed(card: str) -> ModelCard:
-    try:
-        return ModelCard(card, ignore_metadata_errors=True)
-    except yaml.YAMLError as error:
-        raise ValueError(f"The header of README.md is not valid YAML. Mend it, or delete the file. {error}") from None
-
-
-def is_generated(card: str) -> bool:
-    """Whether a card may be replaced with no loss: it is as we wrote it, or it is the stock Trainer's blank form."""
-    return card == _sealed(_SEAL.sub("", card)) or card.count("More information needed") >= 3
-
-
-def _sealed(card: str) -> str:
-    digest = hashlib.sha256(card.encode()).hexdigest()[:12]
-    return f"{card}\n<!-- biomedqa card {digest}: saving a model replaces this file unless it has been edited. -->\n"
-
-
-def _members(config: Any) -> list[tuple[str, Any]]:
-    parts = [(name, getattr(config, name, None)) for name in config.sub_configs]
+def _members(config: ReaderConfig) -> list[tuple[str, ReaderConfig]]:
+    parts = [(name, getattr(config, name)) for name in config.sub_configs]
     return [(name, part) for name, part in parts if hasattr(part, "provenance")]
 
 
-def _metadata(config: Any, title: str, starter: bool) -> str:
-    runs = [config.provenance, *(member.provenance for _, member in _members(config))]
+def _runs(config: ReaderConfig) -> list[Provenance]:
+    return [config.provenance, *(member.provenance for _, member in _members(config))]
+
+
+def _licences(config: ReaderConfig) -> str:
+    lines = ["Code: Apache-2.0."]
+    for run in _runs(config):
+        if base := run.get("base_model"):
+            name = _text(base)
+            if run.get("base_revision"):
+                name = f"[{name}](https://huggingface.co/{quote(base)}), by {_text(base.partition('/')[0])}"
+            lines.append(
+                f"Base model: {name}. {licence_sentence(run.get('base_licence'))} Its weights were changed by training."
+            )
+        for data in (*run.get("earlier_data", []), run):
+            if data.get("data_terms") or data is run and run.get("stages"):
+                lines.append(f"Training data: {_text(data.get('data_terms') or 'its terms were not recorded.')}")
+    lines.append("The terms of the base model and of the training data both bind these weights.")
+    return "\n".join(f"- {line}" for line in dict.fromkeys(lines))
+
+
+def licence_sentence(licence: str | None) -> str:
+    if not licence:
+        return "Its licence was not found, so check it before you publish."
+    # Creative Commons asks for a link to the licence as part of the credit.
+    if found := re.fullmatch(r"cc-(by[a-z-]*)-(\d\.\d)", licence):
+        kind, version = found.groups()
+        return f"Licence: [CC {kind.upper()} {version}](https://creativecommons.org/licenses/{kind}/{version}/)."
+    return f"Licence: {_text(licence)}."
+
+
+def _metadata(config: ReaderConfig, title: str, starter: bool) -> str:
+    runs = _runs(config)
+    licences = list(dict.fromkeys(run["base_licence"] for run in runs if run.get("base_licence")))
     # An encoder from a folder has no revision, and no hub id to link to.
     bases = list(dict.fromkeys(run["base_model"] for run in runs if run.get("base_revision")))
     results = [
@@ -120,6 +97,7 @@ def _metadata(config: Any, title: str, starter: bool) -> str:
     ]
     data = ModelCardData(
         language="en",
+        license=licences[0] if len(licences) == 1 else "other" if licences else None,
         library_name="transformers",
         pipeline_tag="question-answering",
         tags=["biomedqa", "biomedical", config.task],
@@ -137,7 +115,8 @@ def _slug(name: str) -> str:
 
 
 def _usage(task: str, starter: bool) -> str:
-    fields = "".join(f"    {name}={json.dumps(value)},\n" for name, value in EXAMPLES.get(task, {}).items())
+    example = TASKS[task].example if task in TASKS else {}
+    fields = "".join(f"    {name}={json.dumps(value)},\n" for name, value in example.items())
     call = f"result = reader(\n{fields})\nprint(result)\n```"
     if starter:
         return (
@@ -147,14 +126,14 @@ def _usage(task: str, starter: bool) -> str:
             "The first use downloads the base model. The package holds the head and a low-rank update."
         )
     return (
-        f"```python\nfrom transformers import pipeline\n\n{_HERE}\n"
+        f"```python\nfrom transformers import pipeline\n\n{THIS_FOLDER}\n"
         f'reader = pipeline("{task}", model=model, trust_remote_code=True)\n{call}\n\n'
         "This needs Python 3.11 or later, `transformers` 5, `torch` and `nltk`, and runs the files beside this card. "
         "With the biomedqa package, `import biomedqa` first and leave out `trust_remote_code`."
     )
 
 
-def _scores(config: Any) -> Iterator[str]:
+def _scores(config: ReaderConfig) -> Iterator[str]:
     run = config.provenance
     # A cloze score means little without knowing whether the model saw names or identifiers.
     mode = {"Entity mode": config.entity_mode} if hasattr(config, "entity_mode") else {}
@@ -171,9 +150,9 @@ def _scores(config: Any) -> Iterator[str]:
         yield "None were recorded."
 
 
-def _model(config: Any) -> Iterator[str]:
+def _model(config: ReaderConfig) -> Iterator[str]:
     run = config.provenance
-    casing = {True: "text is lower-cased", False: "text is read as written"}
+    casing: dict[bool | None, str] = {True: "text is lower-cased", False: "text is read as written"}
     facts = {
         "Model type": config.model_type,
         "Base model": run.get("base_model"),
@@ -185,14 +164,14 @@ def _model(config: Any) -> Iterator[str]:
     yield _settings({name: value for name, value in config.settings().items() if name != "lower_case"})
 
 
-def _training(run: dict[str, Any], level: str) -> Iterator[str]:
+def _training(run: Provenance, level: str) -> Iterator[str]:
     stages = [*run.get("earlier_stages", []), *run.get("stages", [])]
     if not stages:
         yield "It was not trained by a biomedqa recipe, so no data or settings were recorded."
         return
     processes = f", {run['processes']} processes" if run.get("processes", 1) > 1 else ""
     yield f"Recipe: {_text(run.get('recipe'))}. Hardware: {_text(run.get('hardware'))}{processes}."
-    yield _text(run.get("data_credit") or "")
+    yield from dict.fromkeys(_text(data.get("data_credit") or "") for data in (*run.get("earlier_data", []), run))
     for number, stage in enumerate(stages, 1):
         if len(stages) > 1:
             yield f"{level} Stage {number}"
@@ -202,7 +181,7 @@ def _training(run: dict[str, Any], level: str) -> Iterator[str]:
         yield _folded("Settings", _settings(settings))
 
 
-def _settings(settings: dict[str, Any]) -> str:
+def _settings(settings: Mapping[str, object]) -> str:
     """Fitted weights are kept as settings too, and are too long to read."""
     rows = [(name, value) for name, value in settings.items() if value not in (None, [], "")]
     shown = [(name, value if len(str(value)) <= 200 else "see config.json") for name, value in rows]
@@ -213,12 +192,12 @@ def _folded(title: str, block: str) -> str:
     return f"<details><summary>{title}</summary>\n\n{block}\n\n</details>"
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [header, ["---"] * len(header), *([_text(cell) for cell in row] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _text(value: Any) -> str:
+def _text(value: object) -> str:
     """A user's text as Markdown that shows just that text, on one line."""
     if isinstance(value, list | tuple):
         return ", ".join(map(_text, value))
