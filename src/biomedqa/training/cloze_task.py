@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 
 
 class ClozeSettings(Settings):
-    """docs/training.md describes each setting."""
+    """docs/reference/training.md describes each setting."""
 
     sources: list[Source] = Field(default=["title"], min_length=1)
     filters: Filters = "none"

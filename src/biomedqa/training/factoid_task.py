@@ -25,7 +25,7 @@ _FEWEST_TO_FIT = 50  # questions with a right answer among their candidates
 
 
 class SpanSettings(BioASQSettings):
-    """docs/bioasq.md describes each setting."""
+    """docs/reference/factoid-and-list.md describes each setting."""
 
     normalise_answers: bool = True
     positives: PositiveInt | None = None

@@ -22,7 +22,7 @@ _DISTRACTORS = 3
 
 
 class IdealSettings(BioASQSettings):
-    """docs/ideal-answers.md describes each setting."""
+    """docs/reference/ideal-answers.md describes each setting."""
 
     max_passages: PositiveInt | None = None
     with_exact_answer: Share = 0.5

@@ -44,7 +44,7 @@ class Settings(BaseModel):
 
 
 class LoopSettings(Settings):
-    """docs/training.md describes each setting."""
+    """docs/reference/training.md describes each setting."""
 
     model: str
     encoder: str | None = None

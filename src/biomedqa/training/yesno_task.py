@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 
 class YesNoSettings(BioASQSettings):
-    """docs/yesno.md describes each setting."""
+    """docs/reference/yesno.md describes each setting."""
 
     downsample: bool = True
     max_passages: PositiveInt | None = None
