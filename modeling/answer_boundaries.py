@@ -2,7 +2,7 @@
 
 import re
 
-from .text import DASHES, Span
+from .text import DASHES, NUMBER_SIGN, Span
 
 _CLOSER = {"(": ")", "[": "]", "{": "}"}
 _OPENER = {closer: opener for opener, closer in _CLOSER.items()}
@@ -13,12 +13,12 @@ _TRAILING_WORD = re.compile(r"(?<=\S)\s+(?:and|or|the|of)$")
 _REACH = 12  # how far past its edge an answer may grow to close a bracket, in characters
 # Parts of these mean something else than the whole, so an answer never ends inside one.
 _UNBREAKABLE = re.compile(
-    r"""
+    rf"""
     (?<![^\W_])(?=\d*[^\W\d_]) (?:[A-Z]+-(?=[A-Z]+\d*\*\d) | [cgmpr]\.(?=[A-Z\d]))? [^\W_]+  # HLA-B*57:01, c.88+1G>A
         (?: (?: \*(?=\d) | (?<=\d)[.:+_](?=\d) | (?<=[ACGT])>(?=[ACGT]\b) ) [^\W_]+ )+
     | \b[cgmpr]\.[A-Z\d][^\W_]*                                                            # p.Trp24
-    | (?:[<>≤≥⩽⩾]=?\s*)? (?:(?<![\w)\]%])[-+\u2010-\u2013−])? (?:(?<![\w.)])\.)?             # ≥65, –0.41, 10^-6
-        (?<![^\W_])\d+ (?:(?:[.,:·/]|\^[-−–]?)\d+)* [^\W_]*
+    | (?:[<>≤≥⩽⩾]=?\s*)? (?:{NUMBER_SIGN})? (?:(?<![\w.)])\.)?                          # ≥65, –0.41, 5-10, 10^-6
+        (?<![^\W_])\d+ (?:(?:[-–.,:·/]|\^[-−–]?)\d+)* [^\W_]*
     """,
     re.VERBOSE,
 )

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from .abbreviations import definitions
-from .text import DASHES, Span
+from .text import DASHES, Span, cuts_number
 
 Units = tuple[str, ...]
 
@@ -42,6 +42,7 @@ class _Trie:
 
 class MentionFinder:
     def __init__(self, text: str) -> None:
+        self.text = text
         matches = list(_UNIT.finditer(text))
         self.spans = [match.span() for match in matches]
         self.units = tuple(_plain(match.group()) for match in matches)
@@ -64,9 +65,10 @@ class MentionFinder:
         mentions: dict[str, list[Span]] = {label: [] for label in names}
         for negative_length, _, start, label in sorted(found):
             end = start - negative_length
-            if not any(self.taken[start:end]):
+            span = self.spans[start][0], self.spans[end - 1][1]
+            if not any(self.taken[start:end]) and not cuts_number(self.text, *span):
                 self.taken[start:end] = b"\1" * (end - start)
-                mentions[label].append((self.spans[start][0], self.spans[end - 1][1]))
+                mentions[label].append(span)
         return {label: sorted(spans) for label, spans in mentions.items()}
 
     def _occurrences(self, names: Mapping[str, Sequence[str]]) -> dict[tuple[str, Units], list[int]]:

@@ -30,6 +30,14 @@ _PLAIN_SIGNS = str.maketrans(dict.fromkeys(DASHES + "⁻", "-") | {"⁺": "+"})
 _SPELLING_HYPHEN = re.compile(r"(?<=[^\W\d])-(?=\w)|(?<=\w)-(?=[^\W\d])|(?<=[^\W\d]) - (?=[^\W\d])")
 _SPELLING_SPACE = re.compile(r"(?<!\d) | (?!\d)")
 _PLURAL = re.compile(r"(?:(?<=[a-z]{2}[a-hj-rtv-z])|(?<=[A-Z]{2}))s$")
+# A dash before a number is its sign, unless it joins the number to a word or to the start of a range.
+# Some publishers put a space after it, as in "r = - 0.41".
+NUMBER_SIGN = (
+    r"(?:(?<![\w)\]%])[-+\u2010-\u2013\u2212]|(?:(?<=[=(\[])|(?<=[=,;:]\s)|(?<=\b(?:of|by|to|at|is|CI)\s)"
+    r"|(?<=\b(?:was|and)\s)|(?<=\b(?:were|from)\s))[-\u2013\u2212]\s)"
+)
+_BEFORE_PART_OF_NUMBER = re.compile(rf"(?:{NUMBER_SIGN}|\d[.·])$")
+_AFTER_PART_OF_NUMBER = re.compile(r"[.·]\d")
 _NUMBERS = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 # Only a number straight after the asking words counts, so "type 2 diabetes" and "5 alpha reductase" give none.
 _COUNT = re.compile(
@@ -80,7 +88,17 @@ def find_whole(name: str, text: str, loose: bool = False) -> list[Span]:
     """Where a name stands as whole words, in any letter case. With `loose`, a hyphen, a space and no gap are alike."""
     if not any(map(str.isalnum, name)):
         return []
-    return [match.span() for match in _whole_pattern(name, loose).finditer(text)]
+    spans = (match.span() for match in _whole_pattern(name, loose).finditer(text))
+    return [span for span in spans if not cuts_number(text, *span)]
+
+
+def cuts_number(text: str, start: int, end: int) -> bool:
+    """Whether a span that opens with a number leaves out its sign or decimals: the "5 mg" of "2.5 mg" or "-5 mg"."""
+    return text[start].isdigit() and bool(
+        _BEFORE_PART_OF_NUMBER.search(text, max(0, start - 2), start)
+        or text[end - 1].isdigit()
+        and _AFTER_PART_OF_NUMBER.match(text, end)
+    )
 
 
 @lru_cache(maxsize=4096)

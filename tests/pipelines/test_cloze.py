@@ -182,6 +182,9 @@ def test_each_candidate_has_its_own_whole_mentions():
 @pytest.mark.parametrize(
     ("context", "expected"),
     [
+        ("It was CD34- or CD34+.", {"CD34-": ["CD34-"], "CD34+": ["CD34+"]}),
+        ("By −2.1 kg, or 2.1 kg at 2.5 mg or 5 mg.", {"2.1 kg": ["2.1 kg"], "5 mg": ["5 mg"]}),
+        ("By −2.1 kg, or 2.1 kg.", {"2.1 kg": ["2.1 kg"], "-2.1 kg": ["−2.1 kg"]}),
         ("WARFARIN was given.", {"warfarin": ["WARFARIN"]}),
         ("Warfarin, then warfarin.", {"warfarin": ["Warfarin", "warfarin"]}),
         ("There was no rise in NO. No change.", {"NO": ["NO"]}),

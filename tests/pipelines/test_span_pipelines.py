@@ -278,3 +278,22 @@ def test_a_list_from_unrelated_passages_is_empty_unless_an_answer_is_demanded(be
     assert names(pipe(item, min_answers=1))[0] == "fins"
     with pytest.raises(ValueError, match="threshold must be"):
         pipe(item, threshold=30)
+
+
+@READERS
+@pytest.mark.parametrize(
+    ("marked", "whole"),
+    [("0.41", "–0.41"), ("CD34", "CD34-"), ("p.Trp24", "p.Trp24*"), ("65", "≥65"), ("HLA-B", "HLA-B*57:01")],
+)
+def test_an_answer_keeps_its_signs(reader, encoder, marked, whole):
+    passage = f"In mice it was {whole}, as in patients."
+    best = pointing(reader, encoder, {marked: 8})(question=QUESTION, context=passage)["answers"][0]
+    assert [best["answer"]] == quoted([passage], best) == [whole]
+
+
+@READERS
+def test_opposite_values_are_never_pooled(reader, bert):
+    passages = ["It changed by -2.1 kg in mice.", "It changed by 2.1 kg in patients.", "It changed by −2.1 kg here."]
+    answers = pointing(reader, bert, {"2.1 kg": 8})(question=QUESTION, context=passages)["answers"]
+    supported = {answer["answer"]: {piece["passage"] for piece in answer["evidence"]} for answer in answers}
+    assert (supported.get("-2.1 kg") or supported["−2.1 kg"], supported["2.1 kg"]) == ({0, 2}, {1})
