@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, Unpack
 
 import torch
@@ -40,7 +40,7 @@ def load_encoder(
 ) -> LoadedEncoder:
     folder = find_config(name, **hub).parent
     if os.path.isdir(name):
-        provenance = {"base_model": Path(name).resolve().name, "base_revision": None}
+        provenance = {"base_model": PureWindowsPath(Path(name).resolve()).name, "base_revision": None}
     else:
         # The cache files a download under its commit. Pinning that keeps config, weights and tokenizer together.
         hub["revision"] = folder.parts[-1 - len(Path(hub.get("subfolder", "")).parts)]

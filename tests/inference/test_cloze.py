@@ -176,3 +176,10 @@ def test_the_report_is_standalone_and_text_stays_text(models, tmp_path):
     assert "Chemical" in page.xpath("//td/text()") and "Under 150 words" in page.xpath("//td/text()")
     said, right, *marked = page.xpath("//article[1]//mark/text()")
     assert sorted(marked) == sorted([said, right])
+
+
+@pytest.mark.parametrize("fault", [{"score": float("nan")}, {"score": "inf"}, {"ranking": [{"score": -float("inf")}]}])
+def test_predictions_with_scores_that_are_not_finite_are_refused(tmp_path, capsys, fault):
+    answers = write_lines(tmp_path / "answers.jsonl", [{"answer": ROWS[0]["answer"], "score": 0.5} | fault])
+    assert main(["evaluate", write_lines(tmp_path / "gold.jsonl", ROWS[:1]), "--predictions", answers]) == 1
+    assert "NaN or infinite" in capsys.readouterr().err

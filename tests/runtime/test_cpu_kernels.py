@@ -1,21 +1,54 @@
 import pytest
+import tiny
 import torch
+from cloze_samples import PLAIN
+from transformers import pipeline
 
-from biomedqa.runtime.cpu_kernels import _Kernels
+from biomedqa import MentionReader
+from biomedqa.runtime import cpu_kernels as kernels
+
+pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
+ONEDNN = "mkldnn::_linear_pointwise"
 
 
-@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
-@torch.no_grad()
-def test_cpu_kernels_give_torchs_results():
+@pytest.fixture(autouse=True)
+def any_processor(monkeypatch):
+    """The kernels run everywhere, though they are only faster with AVX-512."""
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
+
+
+def traced(call):
+    """The call's result, and the names of the operators that torch ran for it."""
+    with torch.no_grad(), torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+        result = call()
+    return result, {event.name for event in profile.events()}
+
+
+def test_the_product_runs_in_onednn_and_gives_torchs_result():
     torch.manual_seed(0)
     layer, states = torch.nn.Linear(256, 256), torch.randn(2, 64, 256)
+    expected, stock = traced(lambda: layer(states))
+    with kernels.cpu_kernels(states.device):
+        product, ours = traced(lambda: layer(states))
+    assert ONEDNN in ours - stock
+    torch.testing.assert_close(product, expected)
+
+
+def test_bf16_attention_runs_as_plain_products_and_gives_torchs_result():
+    torch.manual_seed(0)
     query, mask = torch.randn(2, 4, 16, 8), (torch.arange(16) < torch.tensor([[16], [9]]))[:, None, None]
-    attend = torch.nn.functional.scaled_dot_product_attention
-    with _Kernels():
-        product = layer(states)
-        with torch.autocast("cpu", torch.bfloat16):
-            attended = attend(query, query, query, attn_mask=mask, scale=0.2)
-    torch.testing.assert_close(product, layer(states))
-    torch.testing.assert_close(
-        attended.float(), attend(query, query, query, attn_mask=mask, scale=0.2), atol=0.03, rtol=0.02
-    )
+
+    def attend():
+        return torch.nn.functional.scaled_dot_product_attention(query, query, query, attn_mask=mask, scale=0.2)
+
+    expected, stock = traced(attend)
+    with kernels.cpu_kernels(query.device), torch.autocast("cpu", torch.bfloat16):
+        attended, ours = traced(attend)
+    assert "aten::scaled_dot_product_attention" in stock - ours
+    torch.testing.assert_close(attended.float(), expected, atol=0.03, rtol=0.02)
+
+
+def test_pipelines_use_the_kernels(bert, monkeypatch):
+    monkeypatch.setattr(kernels, "_SMALL_PRODUCT", 0)
+    reader = pipeline("cloze-qa", model=tiny.reader(MentionReader, bert), device="cpu")
+    assert ONEDNN in traced(lambda: reader([PLAIN] * 8))[1]

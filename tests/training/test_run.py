@@ -1,24 +1,30 @@
 import json
 import os
+import re
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+import tiny
 import torch
 from cloze_samples import drug_questions, read_lines, write_lines
 from disks import disk_with_room_for
 from places import ROOT
-from safetensors.torch import load_file
-from transformers import AutoModel, pipeline
+from safetensors.torch import load_file, save_file
+from transformers import AutoModel, PreTrainedTokenizerBase, pipeline
 
 from biomedqa import SciBertMaxReader
 from biomedqa.cli.main import main
 from biomedqa.training import cloze_task
 from biomedqa.training.recipe import load_recipe, recipe_names
+from biomedqa.training.run import train
+from biomedqa.training.run_folder import claim
 from biomedqa.training.trainer import RecipeTrainer, training_arguments
 from biomedqa_cli.arguments import parse_flags
 
@@ -216,7 +222,8 @@ def test_a_frozen_encoder_runs_once_and_learns_the_same(flags, tmp_path, monkeyp
         )
         counts.append(sum(questions))
         questions.clear()
-    assert counts == [120 + 2, 3 * 120]
+    # After each epoch, the last batch of 8 is run again to check the weights.
+    assert counts == [120 + 2, 3 * (120 + 8)]
     torch.testing.assert_close(
         weights(tmp_path / "true")["scorer.0.weight"], weights(tmp_path / "false")["scorer.0.weight"], atol=0.03, rtol=0
     )
@@ -249,6 +256,10 @@ def test_a_killed_run_resumes_to_the_same_weights(flags, tmp_path, capsys):
     ) as process:
         while process.poll() is None and not any(killed.glob("checkpoints/stage-2/checkpoint-[3-9]")):
             time.sleep(0.005)
+        process.send_signal(signal.SIGSTOP)
+        for more in ([], ["--seed", "2"]):
+            assert main(["train", *words(killed), *more]) == 1
+            assert "Another run is training" in capsys.readouterr().err
         process.send_signal(signal.SIGKILL)
     assert not (killed / "config.json").exists()
     assert main(["train", *words(killed), "--seed", "1"]) == 1
@@ -260,14 +271,15 @@ def test_a_killed_run_resumes_to_the_same_weights(flags, tmp_path, capsys):
 
 
 def test_a_full_disk_stops_training_with_a_message_and_it_resumes(flags, tmp_path, capsys, monkeypatch):
-    save = RecipeTrainer._save_checkpoint
+    save = RecipeTrainer.save_model
+    with monkeypatch.context() as patch, ExitStack() as disk:
 
-    def on_a_filling_disk(trainer, *args):
-        with disk_with_room_for(2_000 if trainer.state.epoch > 1 else 1 << 30):
-            save(trainer, *args)
+        def on_a_filling_disk(trainer, *args, **options):
+            save(trainer, *args, **options)
+            if trainer.state.epoch > 1:
+                disk.enter_context(disk_with_room_for(2_000))
 
-    with monkeypatch.context() as patch:
-        patch.setattr(RecipeTrainer, "_save_checkpoint", on_a_filling_disk)
+        patch.setattr(RecipeTrainer, "save_model", on_a_filling_disk)
         assert main(["train", *flags("scibert-max-cpu", tmp_path)]) == 1
     assert "run the same command again" in capsys.readouterr().err
     assert main(["train", *flags("scibert-max-cpu", tmp_path)]) == 0
@@ -280,6 +292,124 @@ def test_a_folder_of_other_files_is_left_alone(flags, tmp_path):
     assert (tmp_path / "README.md").read_text() == "mine"
 
 
+QUICK = ("--epochs", "1", "--max-examples", "16")
+
+
+def test_a_full_disk_while_the_tokenizer_is_saved_gives_a_message(flags, tmp_path, capsys, monkeypatch):
+    save = PreTrainedTokenizerBase.save_pretrained
+
+    def fails(*words):
+        with monkeypatch.context() as patch:
+            patch.setattr(PreTrainedTokenizerBase, "save_pretrained", disk_with_room_for(1_000)(save))
+            return main(words) == 1 and "If the disk is full" in capsys.readouterr().err
+
+    words = ["train", *flags("aoa-cpu", tmp_path / "run", *QUICK)]
+    assert fails(*words)
+    assert main(words) == 0
+    assert fails("export", str(tmp_path / "run"), str(tmp_path / "exported"))
+    assert fails("push", str(tmp_path / "run"), "lab/reader")
+    assert os.listdir(tmp_path) == ["run"]
+
+
+def test_only_the_runs_own_files_are_deleted(flags, tmp_path, monkeypatch):
+    work, evaluate = tmp_path / "checkpoints", RecipeTrainer.evaluate
+    mine = ["stage-1/checkpoint-2/notes.txt", "stage-1/checkpoint-best/model.safetensors", "stage-notes/done.json"]
+
+    def add(name):
+        (work / name).parent.mkdir(parents=True, exist_ok=True)
+        (work / name).write_text("mine")
+
+    def while_a_person_adds_files(trainer, **options):
+        add(mine[0]), add(mine[1])
+        assert len(list(work.glob("stage-1/checkpoint-*/optimizer.pt"))) <= 2
+        return evaluate(trainer, **options)
+
+    add(mine[2])
+    monkeypatch.setattr(RecipeTrainer, "evaluate", while_a_person_adds_files)
+    assert main(["train", *flags("aoa-cpu", tmp_path, *QUICK, "--epochs", "4")]) == 0
+    assert sorted(str(path.relative_to(work)) for path in work.glob("*/**/*") if path.is_file()) == mine
+
+
+@pytest.mark.parametrize("setting", ["encoder", "start_from"])
+def test_a_model_is_told_from_another_of_its_name_by_content(bert, data, tmp_path, caplog, setting):
+    caplog.set_level("INFO", "biomedqa")
+    first, same, other = tmp_path / "a" / "model", tmp_path / "moved", tmp_path / "b" / "model"
+    shutil.copytree(bert, first) if setting == "encoder" else tiny.reader(SciBertMaxReader, bert).save_pretrained(first)
+    shutil.copytree(first, same), shutil.copytree(first, other)
+    (same / "README.md").write_text("My notes.")
+    save_file({name: value + 1 for name, value in weights(other).items()}, other / "model.safetensors")
+
+    def run(folder):
+        files = {"train": data[0], "dev": data[1], "output": str(tmp_path / "run"), setting: str(folder)}
+        train(load_recipe("scibert-max-cpu", max_examples=16, cpu=True, **files))
+
+    run(first), run(same)
+    assert "already trained" in caplog.text
+    with pytest.raises(ValueError, match=rf"other settings or data \({setting}\)"):
+        run(other)
+
+
+def test_a_run_that_0_1_0_stored_is_recognised_as_far_as_it_can_be(tmp_path):
+    stage = {"settings": {"encoder": "lab/encoder", "seed": 0}, "train": [{"name": "a", "sha256": "1"}], "dev": []}
+    (tmp_path / "checkpoints").mkdir()
+    (tmp_path / "history.json").write_text("[]")
+
+    def claimed(stored, **changes):
+        (tmp_path / "checkpoints" / "run.json").write_text(json.dumps([stored]))
+        with claim(tmp_path, [stored | {"contents": {"encoder": ["abc"]}} | changes]):
+            return True
+
+    assert claimed(stage)
+    with pytest.raises(ValueError, match=r"other settings or data \(train\)"):
+        claimed(stage, train=[{"name": "a", "sha256": "2"}])
+    with pytest.raises(ValueError, match="did not record the content of its encoder"):
+        claimed(stage | {"settings": {"encoder": "a-folder"}})
+
+
+@pytest.mark.parametrize("more", [[], ["--max-examples", "8", "--epochs", "1"], ["--save-minutes", "0"]])
+def test_a_run_that_diverges_stops_and_saves_nothing(flags, tmp_path, capsys, more):
+    rates = ["--encoder-lr", "1e30", "--head-lr", "1e30", "--warmup", "0"]
+    assert main(["train", *flags("aoa-cpu", tmp_path, *rates, *more)]) == 1
+    assert "Training diverged" in capsys.readouterr().err and not any(tmp_path.rglob("*.safetensors"))
+
+
+def test_a_run_that_diverges_late_keeps_its_last_good_checkpoint(flags, tmp_path, capsys, monkeypatch):
+    step = RecipeTrainer.training_step
+
+    def ruinous(trainer, *args):
+        if trainer.state.global_step == 3:
+            trainer.optimizer.param_groups[0]["lr"] = float("inf")
+        return step(trainer, *args)
+
+    monkeypatch.setattr(RecipeTrainer, "training_step", ruinous)
+    assert main(["train", *flags("aoa-cpu", tmp_path, *QUICK, "--epochs", "3")]) == 1
+    [kept] = tmp_path.glob("checkpoints/stage-1/*")
+    notes = capsys.readouterr().err
+    assert "holds NaN or infinite weights after step 4" in notes and f"kept in {kept}" in notes
+    assert all(value.isfinite().all() for value in weights(kept).values()) and not (tmp_path / "config.json").exists()
+
+
+def test_a_holdout_too_small_for_the_data_is_refused_before_the_members_train(flags, tmp_path, capsys):
+    assert main(["train", *flags("ensemble-cpu", tmp_path, "--holdout", "1e-9")]) == 1
+    assert "holds back no abstract" in capsys.readouterr().err and not (tmp_path / "members").exists()
+
+
+@pytest.mark.parametrize("folder", ["C:\\Users\\ann\\", "\\\\server\\ann\\", "ann\\", "ann/", "./ann/../ann/"])
+def test_no_local_path_reaches_the_saved_model(bert, data, tmp_path, monkeypatch, folder):
+    monkeypatch.chdir(tmp_path)
+    os.mkdir("ann")
+    # Here a Windows path is one file's name.
+    encoder, rows, recipe = f"{folder}encoder{folder[-1]}", f"{folder}rows.jsonl", f"{folder}mine.yaml"
+    shutil.copytree(bert, encoder), shutil.copy(data[0], rows)
+    Path(recipe).write_text("extends: scibert-max-cpu")
+    text = {"data_name": rows, "notes": f"Labels are from {rows}. Doses are in mg/kg, as at https://example.org/a/b."}
+    train(load_recipe(recipe, encoder=encoder, train=rows, dev=rows, output="run", max_examples=8, max_dev=8, **text))
+    assert not [path.name for path in Path("run").glob("*.*") if re.search(rb"\bann[\\/]", path.read_bytes())]
+    saved = AutoModel.from_pretrained("run").config.provenance
+    assert (saved["base_model"], saved["recipe"], saved["data_name"]) == ("encoder", "mine", "rows.jsonl")
+    assert saved["notes"] == text["notes"].replace(folder, "")
+
+
 def test_batches_are_grouped_by_length(bert, tmp_path):
     rows = [
         row | {"context": row["context"] + " a" * (number % 4 * 10)} for number, row in enumerate(drug_questions(128))
@@ -287,8 +417,8 @@ def test_batches_are_grouped_by_length(bert, tmp_path):
     path = write_lines(tmp_path / "rows.jsonl", rows)
     recipe = load_recipe("aoa-cpu", train=path, dev=path, batch_size=4, cpu=True)
     model = SciBertMaxReader.from_encoder(bert)
-    trainer = RecipeTrainer(model, cloze_task.ClozeTask(recipe, model), training_arguments(recipe, tmp_path))
-    order = list(trainer._get_train_sampler())
+    trainer = RecipeTrainer(cloze_task.ClozeTask(recipe, model), training_arguments(recipe, tmp_path))
+    order = list(trainer.get_train_dataloader().batch_sampler.sampler)
     assert sorted(order) == list(range(128))
     assert sum(len({index % 4 for index in order[at : at + 4]}) == 1 for at in range(0, 128, 4)) > 16
 

@@ -84,3 +84,10 @@ def test_the_generator_learns(settings, tmp_path):
     )
     assert result["generated"]
     assert result["answer"].startswith("The drug")
+
+
+@pytest.mark.parametrize("recipe", ["yesno-paper", "ideal-starter", "generator-cpu"])
+def test_a_run_that_diverges_is_an_error(recipe, bert, settings, tmp_path):
+    encoder = save_bart(tmp_path / "bart") if recipe == "generator-cpu" else bert
+    with pytest.raises(ValueError, match="Training diverged"):
+        train(load_recipe(recipe, encoder=encoder, **settings | {"encoder_lr": 1e30, "head_lr": 1e30}))

@@ -126,3 +126,18 @@ def test_the_reranker_recovers_known_weights(exclusive):
     shifted = fit_reranker(questions[:300], exclusive, weights | {"bias": 0.0}, free=["bias"])
     assert shifted == pytest.approx(weights | {"bias": shifted["bias"]})
     assert shifted["bias"] == pytest.approx(-1, abs=0.4)
+
+
+def test_other_corrections_under_the_same_name_are_another_run(bert, tmp_path):
+    (tmp_path / "fix.tsv").write_text("q_id\tdrop\nq1\t1\n")
+    recipe = small_recipe("factoid", bert, tmp_path, corrections=str(tmp_path / "fix.tsv"), epochs=1)
+    assert train(recipe).config.provenance["stages"][0]["settings"]["corrections"] == "fix.tsv"
+    (tmp_path / "fix.tsv").write_text("q_id\tdrop\nq2\t1\n")
+    with pytest.raises(ValueError, match=r"other settings or data \(corrections\)"):
+        train(recipe)
+
+
+@pytest.mark.parametrize("kind", ["factoid", "list"])
+def test_divergence_in_the_last_step_is_found_before_dev_is_read(kind, bert, tmp_path):
+    with pytest.raises(ValueError, match="Training diverged"):
+        train(small_recipe(kind, bert, tmp_path, encoder_lr=1e30, head_lr=1e30, warmup=0, epochs=1, max_examples=8))

@@ -11,6 +11,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
 
+from safetensors import SafetensorError
+
 PathLike = str | os.PathLike[str]
 
 # In bytes, after any compression is undone: a line of text, or a file that is read whole.
@@ -140,6 +142,20 @@ def writing(path: PathLike) -> Iterator[None]:
         if error.errno is None or isinstance(error, BrokenPipeError):
             raise
         raise ValueError(f"{path}: cannot be written: {error.strerror}") from error
+
+
+@contextmanager
+def saving(place: PathLike) -> Iterator[None]:
+    """Around the saving of a model. torch, safetensors and tokenizers each report a full disk in their own way."""
+    try:
+        yield
+    except Exception as error:
+        # tokenizers raises a bare Exception. A RuntimeError is torch's.
+        if not (type(error) in (Exception, RuntimeError, SafetensorError) or getattr(error, "errno", None)):
+            raise
+        raise OSError(
+            f"Saving in {place} failed ({error}). If the disk is full, make room and run the same command again."
+        ) from error
 
 
 @contextmanager

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import CommitInfo
-from safetensors import SafetensorError
 
-from ..data.files import open_text
+from ..data.files import open_text, saving
 from ..modeling.base import ReaderModel
 from ..modeling.checkpoint_files import Location
 from ..modeling.publishing import check_repo_id, push_folder
@@ -22,7 +21,7 @@ def export(checkpoint: Location, output: Location, task: str | None = None) -> N
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise ValueError(f"{output} exists and is not an empty folder. Choose another name, or delete it.")
     model = load_pipeline(checkpoint, task, device="cpu").model
-    try:
+    with saving(output):
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=f".{target.name}.") as scratch:
             # A folder inside it has the usual permissions; a temporary one is its owner's alone.
@@ -34,8 +33,6 @@ def export(checkpoint: Location, output: Location, task: str | None = None) -> N
                 # Replacing the folder would strand a shell that is in it. config.json makes it a model, so goes last.
                 for path in sorted(folder.iterdir(), key=lambda path: path.name == "config.json"):
                     shutil.move(path, target)
-    except (OSError, SafetensorError) as error:
-        raise OSError(f"{output}: cannot be written: {getattr(error, 'strerror', None) or error}") from error
 
 
 def push(checkpoint: Location, repo_id: str, task: str | None = None, **options: Any) -> CommitInfo:
@@ -43,7 +40,8 @@ def push(checkpoint: Location, repo_id: str, task: str | None = None, **options:
     check_repo_id(repo_id)
     model = load_pipeline(checkpoint, task, device="cpu").model
     with tempfile.TemporaryDirectory() as folder:
-        _write(model, checkpoint, Path(folder))
+        with saving(tempfile.gettempdir()):
+            _write(model, checkpoint, Path(folder))
         return push_folder(Path(folder), repo_id, **options)
 
 

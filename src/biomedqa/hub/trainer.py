@@ -1,16 +1,35 @@
 """transformers' Trainer, set up for readers and for publishing them."""
 
+import copy
+from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import Trainer
+from accelerate.utils import send_to_device
+from huggingface_hub import CommitInfo
+from transformers import Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 from transformers.trainer import TRAINING_ARGS_NAME
 from transformers.trainer_utils import HubStrategy
 
+from ..modeling.base import ReaderModel
+from ..modeling.fields import Batch
 from ..modeling.publishing import create_repository
+
+
+class DivergedError(ValueError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"Training diverged: {cause}. Lower the learning rates, or train in fp32.")
+
+
+class _PushOnSave(TrainerCallback):
+    def __init__(self, push: Callable[[str], object]) -> None:
+        self.push = push
+
+    def on_save(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: object) -> None:
+        self.push(f"Training in progress, step {state.global_step}")
 
 
 class ReaderTrainer(Trainer):
@@ -20,37 +39,53 @@ class ReaderTrainer(Trainer):
     """
 
     def __init__(
-        self, model: Any = None, args: Any = None, data_collator: Any = None, *rest: Any, **kwargs: Any
+        self,
+        model: ReaderModel | None = None,
+        args: TrainingArguments | None = None,
+        data_collator: Callable[..., Batch] | None = None,
+        *rest: Any,
+        **kwargs: Any,
     ) -> None:
         if data_collator is None and model is not None:
             data_collator = partial(model.processor, with_labels=True)
-        super().__init__(model, args, data_collator, *rest, **kwargs)
+        args = copy.copy(args or TrainingArguments("tmp_trainer"))
         # An item's fields go to the processor, so none is unused.
-        self.args.remove_unused_columns = False
-        # DataParallel would cut a packed batch in the middle of a window. Several GPUs need `accelerate launch`.
-        self.args._n_gpu = min(self.args.n_gpu, 1)
-        self._train_batch_size = self.args.train_batch_size
+        args.remove_unused_columns = False
+        # DataParallel would cut a packed batch in the middle of a window, and has no public switch.
+        args._n_gpu = min(args.n_gpu, 1)
+        # Trainer's own pushes hold the optimiser's state, a pickle that stays on this machine.
+        pushes_on_save = args.push_to_hub and args.hub_strategy != HubStrategy.END
+        args.hub_strategy = HubStrategy.END
+        super().__init__(model, args, data_collator, *rest, **kwargs)
+        if pushes_on_save:
+            self.add_callback(_PushOnSave(self.push_to_hub))
 
-    def prediction_step(self, model: Any, inputs: Any, prediction_loss_only: bool, **kwargs: Any) -> Any:
+    def finite(self, loss: torch.Tensor) -> torch.Tensor:
+        if not loss.isfinite().all():
+            raise DivergedError(f"the loss is {loss.detach().sum()} after step {self.state.global_step}")
+        return loss
+
+    def training_step(self, *args: Any, **kwargs: Any) -> torch.Tensor:
+        return self.finite(super().training_step(*args, **kwargs))
+
+    def prediction_step(
+        self, model: torch.nn.Module, inputs: Batch, *_: object, **__: object
+    ) -> tuple[torch.Tensor, None, None]:
         """Evaluation gives the loss. Answers come from a pipeline, since a packed batch has no row for each item."""
         with torch.no_grad(), self.compute_loss_context_manager():
-            return model(**self._prepare_inputs(inputs)).loss, None, None
+            return model(**send_to_device(inputs, self.args.device)).loss, None, None
 
-    def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
-        super()._save(output_dir, state_dict)
-        # Resuming does not read it.
-        Path(output_dir or self.args.output_dir, TRAINING_ARGS_NAME).unlink(missing_ok=True)
+    def save_model(self, output_dir: str | None = None, **kwargs: Any) -> None:
+        super().save_model(output_dir, **kwargs)
+        if self.args.should_save:
+            # It holds local paths, and resuming does not read it.
+            Path(output_dir or self.args.output_dir, TRAINING_ARGS_NAME).unlink(missing_ok=True)
 
     def init_hf_repo(self, token: str | None = None, private: bool | None = None) -> None:
         if self.is_world_process_zero():
             name = self.args.hub_model_id or Path(self.args.output_dir).absolute().name
             private = self.args.hub_private_repo if private is None else private
             self.hub_model_id = create_repository(name, private, token or self.args.hub_token)
-
-    def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
-        """Publishes the model at each save. A checkpoint's optimiser state is a pickle, and stays on this machine."""
-        if self.args.hub_strategy != HubStrategy.END:
-            self.push_to_hub(f"Training in progress, step {self.state.global_step}")
 
     def push_to_hub(
         self,
@@ -60,7 +95,7 @@ class ReaderTrainer(Trainer):
         revision: str | None = None,
         private: bool | None = None,
         tags: list[str] | str | None = None,
-    ) -> Any:
+    ) -> CommitInfo | Future[CommitInfo] | None:
         self.callback_handler.on_push_begin(self.args, self.state, self.control)
         if not self.is_world_process_zero():
             return None
@@ -77,6 +112,6 @@ class ReaderTrainer(Trainer):
         if blocking:
             return commit
         # The upload is over either way; a caller who asked not to wait expects a Future.
-        done: Future[Any] = Future()
+        done: Future[CommitInfo] = Future()
         done.set_result(commit)
         return done

@@ -51,7 +51,7 @@ _COLUMNS = {
 class Unreadable:
     """An item that is no valid question, with whatever id and type it shows."""
 
-    id: Any
+    id: object
     type: str | None
     reason: str
 

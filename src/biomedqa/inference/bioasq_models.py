@@ -5,8 +5,8 @@ from typing import Any
 
 from ..data.bioasq import QUESTION_TYPES
 from ..hub.fingerprint import model_fingerprint
-from ..hub.loading import checkpoint_task, load_pipeline, locate
-from ..modeling.checkpoint_files import read_config
+from ..hub.loading import checkpoint_task, is_squad_checkpoint, load_pipeline
+from ..pipelines.pipeline_base import ReaderPipeline
 from ..registry import TASK_OF_TYPE
 
 _TASKS = [task for kind, task in TASK_OF_TYPE.items() if kind in QUESTION_TYPES]
@@ -26,23 +26,22 @@ class BioASQModels:
         self.names = {task: given.get(task, task) for task in _TASKS}
         self._ideal_options = {name: options.pop(name) for name in _IDEAL_OPTIONS if name in options}
         self._options = options
-        self._pipelines: dict[str, Any] = {}
+        self._pipelines: dict[str, ReaderPipeline] = {}
 
-    def pipeline(self, task: str) -> Any:
+    def pipeline(self, task: str) -> ReaderPipeline:
         if task not in self._pipelines:
             options = self._options | (self._ideal_options if task == "ideal-answer" else {})
             self._pipelines[task] = load_pipeline(self.names[task], task, **options)
         return self._pipelines[task]
 
-    def fingerprint(self) -> dict[str, Any]:
+    def fingerprint(self) -> dict[str, object]:
         return {task: model_fingerprint(name) for task, name in self.names.items()}
 
 
 def _task_of(model: str) -> str:
     task = checkpoint_task(model)
     if task is None:
-        architectures = read_config(locate(model)).get("architectures") or []
-        if any(name.endswith("ForQuestionAnswering") for name in architectures):
+        if is_squad_checkpoint(model):
             return "factoid-qa"
         raise ValueError(
             f"{model} is neither a biomedqa model nor a SQuAD checkpoint, so it can't answer. Train a head on it with "

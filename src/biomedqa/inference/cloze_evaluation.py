@@ -36,7 +36,7 @@ class Gold:
     def baselines(self) -> dict[str, float]:
         return baseline_credit(self.question, self.index) if self.question else {}
 
-    def accepts(self, answer: Any) -> bool:
+    def accepts(self, answer: object) -> bool:
         if self.question is None or not isinstance(answer, str):
             return False
         if self.question.has_identifiers and (found := IDENTIFIER.match(answer)):
@@ -106,6 +106,11 @@ def _marked(gold: Sequence[Gold], name: str, entity_mode: str, records: Iterable
     return Marked(name, entity_mode, kept, correct)
 
 
+def _is_not_finite(score: object) -> bool:
+    """A table's scores are text."""
+    return str(score).lower().lstrip("+-") in ("nan", "inf", "infinity")
+
+
 def _aligned(gold: Sequence[Gold], path: PathLike) -> Iterator[dict[str, Any]]:
     """Predictions are matched by place, so any sign that they are for another file, or reordered, is an error."""
     first = 0
@@ -116,6 +121,9 @@ def _aligned(gold: Sequence[Gold], path: PathLike) -> Iterator[dict[str, Any]]:
             )
         if isinstance(record, ValueError) or not {"answer", "error"} & record.keys():
             raise ValueError(f"{path}, item {number}: not a prediction. It needs an 'answer'.")
+        ranking = record["ranking"] if isinstance(record.get("ranking"), list) else []
+        if any(_is_not_finite(entry.get("score")) for entry in (record, *ranking) if isinstance(entry, dict)):
+            raise ValueError(f"{path}, item {number}: a score is NaN or infinite, so the model that gave it is broken.")
         # Predictions for several gold files, joined, each count from 0.
         first = number if record.get("index") == 0 else first
         expected = {"index": number - first} | {key: one.row[key] for key in KEPT_FIELDS if key in one.row}

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from ..data.files import PathLike
 from ..data.outputs import write_output
@@ -57,7 +58,7 @@ def _plots(scores: Sequence[float], correct: Sequence[bool]) -> dict[str, str]:
     }
 
 
-def _plot(x: Any, y: Any, label: str, diagonal: bool = False) -> str:
+def _plot(x: ArrayLike, y: ArrayLike, label: str, diagonal: bool = False) -> str:
     figure = Figure(figsize=(4, 3.4), layout="constrained")
     axes = figure.subplots()
     if diagonal:

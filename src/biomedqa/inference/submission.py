@@ -1,7 +1,6 @@
 """Entries of a BioASQ Phase B submission, within the official limits."""
 
-from collections.abc import Mapping
-from typing import Any
+from ..pipelines.pipeline_base import Answer
 
 MAX_FACTOID_ANSWERS = 5
 MAX_LIST_ANSWERS = 100
@@ -11,7 +10,7 @@ MAX_IDEAL_WORDS = 200
 NO_EVIDENCE = "No evidence was given."
 
 
-def exact_answer(kind: str, result: Mapping[str, Any]) -> Any:
+def exact_answer(kind: str, result: Answer) -> str | list[list[str]]:
     """A pipeline's result as the `exact_answer` of a yes/no, factoid or list question."""
     if kind == "yesno":
         return result["answer"]
@@ -22,13 +21,13 @@ def exact_answer(kind: str, result: Mapping[str, Any]) -> Any:
     return [[name] for name in names if len(name) <= MAX_LIST_ANSWER_CHARACTERS][:MAX_LIST_ANSWERS]
 
 
-def ideal_answer(result: Mapping[str, Any]) -> str:
+def ideal_answer(result: Answer) -> str:
     return " ".join(result["answer"].split()[:MAX_IDEAL_WORDS]) or NO_EVIDENCE
 
 
-def placeholder(question_id: Any, kind: str | None) -> dict[str, Any]:
+def placeholder(question_id: object, kind: str | None) -> dict[str, object]:
     """The entry of a question that could not be answered. The upload refuses a submission that leaves one out."""
-    exact: dict[str | None, Any] = {"yesno": "yes", "factoid": [], "list": []}
+    exact: dict[str | None, object] = {"yesno": "yes", "factoid": [], "list": []}
     return (
         {"id": question_id} | ({"exact_answer": exact[kind]} if kind in exact else {}) | {"ideal_answer": NO_EVIDENCE}
     )

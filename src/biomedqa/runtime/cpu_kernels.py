@@ -1,5 +1,6 @@
 """Faster CPU kernels for two of torch's functions. They give the same results, to rounding, for any encoder."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -46,7 +47,10 @@ def _attention(
     return functional.dropout(scores.softmax(-1), dropout_p, training=dropout_p > 0) @ value
 
 
-_KERNELS: dict[Any, Any] = {functional.linear: _linear, functional.scaled_dot_product_attention: _attention}
+_KERNELS: dict[object, Callable[..., torch.Tensor | None]] = {
+    functional.linear: _linear,
+    functional.scaled_dot_product_attention: _attention,
+}
 
 
 class _Kernels(TorchFunctionMode):
@@ -56,7 +60,7 @@ class _Kernels(TorchFunctionMode):
         return func(*args, **(kwargs or {})) if result is None else result
 
 
-def cpu_kernels(device: torch.device) -> AbstractContextManager[Any]:
+def cpu_kernels(device: torch.device) -> AbstractContextManager[object]:
     """Swaps the kernels in, for this thread and this block alone, where they help. No model is changed."""
     helps = device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
     return _Kernels() if helps and torch.backends.mkldnn.is_available() else nullcontext()

@@ -3,12 +3,16 @@
 import itertools
 import os
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from accelerate import PartialState
 from accelerate.utils import broadcast_object_list, gather_object
 from torch import distributed
+
+from ..pipelines.pipeline_base import ReaderPipeline
+
+Value = TypeVar("Value")
 
 # Items a process between exchanges. Fixed chunks give the same batches, and so the same scores, at any process count.
 CHUNK = 64
@@ -29,11 +33,13 @@ def is_main_process() -> bool:
     return not distributed.is_initialized() or distributed.get_rank() == 0
 
 
-def from_main_process(value: Any) -> Any:
+def from_main_process(value: Value) -> Value:
     return broadcast_object_list([value])[0] if distributed.is_initialized() else value
 
 
-def answer_sharded(pipe: Any, items: Iterable[Any], keep_going: bool = False, **options: Any) -> Iterator[Any]:
+def answer_sharded(
+    pipe: ReaderPipeline, items: Iterable[object], keep_going: bool = False, **options: Any
+) -> Iterator[Any]:
     """Every answer, in order, in every process. All processes must pass the same items."""
     rank, world = (distributed.get_rank(), distributed.get_world_size()) if distributed.is_initialized() else (0, 1)
     items, done = iter(items), 0

@@ -3,13 +3,14 @@
 import logging
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from ..data.abstracts import with_abstracts
 from ..data.bioasq import BioASQQuestion
 from ..data.corrections import apply_corrections, read_corrections
 from ..data.overlap import drop_overlap
 from ..data.squad import read_questions
+from ..pipelines.pipeline_base import Answer, ReaderPipeline
 from ..runtime.sharding import answer_sharded
 from .recipe import data_files
 from .settings import Settings
@@ -82,7 +83,7 @@ class BioASQTask(TrainingTask):
             return False
         return True
 
-    def dev_results(self, pipe: Any, **options: Any) -> list[dict[str, Any]]:
+    def dev_results(self, pipe: ReaderPipeline, **options: object) -> list[Answer]:
         """The pipeline's result for each dev question. One that can't be read gets {}, and so counts as wrong."""
         items = [{"question": question.body, "context": question.passages} for question in self.dev]
         results = answer_sharded(pipe, items, keep_going=True, **options)

@@ -11,6 +11,7 @@ import torch
 from accelerate.utils import send_to_device
 from datasets import Dataset
 
+from ..modeling.base import ReaderModel
 from ..modeling.cloze import candidate_mask
 from ..modeling.windows import joined
 from ..runtime.cpu_kernels import cpu_kernels
@@ -18,7 +19,7 @@ from ..runtime.cpu_kernels import cpu_kernels
 _BATCH = 32
 
 
-def cache_rows(model: Any, dataset: Dataset, folder: Path, half: torch.dtype | None) -> Dataset:
+def cache_rows(model: ReaderModel, dataset: Dataset, folder: Path, half: torch.dtype | None) -> Dataset:
     """The head's input for each question, memory-mapped in `folder`."""
 
     @torch.no_grad()

@@ -19,10 +19,12 @@ from ..data.cloze_dataset import load_cloze
 from ..metrics.calibration import fit_temperature
 from ..modeling.cloze_questions import gold_answer
 from ..modeling.ensemble import WeightedEnsemble
+from ..pipelines.pipeline_base import ReaderPipeline
 from ..runtime.sharding import answer_sharded
 from .cloze_cache import cache_rows, collate_cached
 from .precision import half_precision
 from .recipe import data_files
+from .run_folder import CACHE, WORK
 from .settings import Recipe, Settings
 from .task import TrainingTask
 
@@ -38,6 +40,9 @@ class ClozeSettings(Settings):
     holdout: float = Field(default=0.0, ge=0, lt=1)
     max_dev: PositiveInt | None = None
     cache_frozen: bool = True
+
+    def questions(self, patterns: Sequence[str], sources: Sequence[Source] = ()) -> Dataset:
+        return load_cloze(data_files(patterns), sources=sources or self.sources, filters=self.filters, forms=self.forms)
 
 
 def held_back(abstract: str, share: float) -> bool:
@@ -71,6 +76,13 @@ class ClozeTask(TrainingTask):
                 "An ensemble is fitted on abstracts held back from its members: set `holdout` for all, say to 0.1."
             )
 
+    @classmethod
+    def check_data(cls, recipe: Recipe) -> None:
+        for stage in recipe.stages if recipe.member_recipes else ():
+            data = cast(ClozeSettings, stage.data)
+            if not any(held_back(key, data.holdout) for key in data.questions(stage.train)["abstract"]):
+                raise ValueError(f"A `holdout` of {data.holdout} holds back no abstract of these files. Raise it.")
+
     @property
     def is_ensemble(self) -> bool:
         return not hasattr(self.model, "encoder")
@@ -81,7 +93,7 @@ class ClozeTask(TrainingTask):
         return frozen and self.settings.cache_frozen and hasattr(self.model, "extract")
 
     def _prepared(self, dataset: Dataset) -> Dataset:
-        folder = Path(self.recipe.output) / "checkpoints" / "stage-cache"
+        folder = Path(self.recipe.output) / WORK / CACHE
         return (
             cache_rows(self.model, dataset, folder, half_precision(self.recipe))
             if self.cached and len(dataset)
@@ -91,16 +103,14 @@ class ClozeTask(TrainingTask):
     @cached_property
     def dev(self) -> Dataset:
         data = self.settings
-        dataset = load_cloze(data_files(self.recipe.dev), sources=["title"], filters=data.filters, forms=data.forms)
+        dataset = data.questions(self.recipe.dev, sources=["title"])
         if not len(dataset):
             raise ValueError(f"No usable dev question is left in {', '.join(self.recipe.dev)}.")
         return self._prepared(_sample(dataset, data.max_dev, seed=0))
 
     def train_items(self) -> Dataset:
         data = self.settings
-        dataset = load_cloze(
-            data_files(self.recipe.train), sources=data.sources, filters=data.filters, forms=data.forms
-        )
+        dataset = data.questions(self.recipe.train)
         abstracts, in_dev = dataset.select_columns("abstract")[:]["abstract"], set(self.dev[:]["abstract"])
         if overlap := sum(abstract in in_dev for abstract in abstracts):
             logger.warning(
@@ -109,13 +119,13 @@ class ClozeTask(TrainingTask):
         kept = [index for index, key in enumerate(abstracts) if held_back(key, data.holdout) == self.is_ensemble]
         return self._prepared(_sample(dataset.select(kept), self.recipe.max_examples, self.recipe.seed))
 
-    def lengths(self, items: Any) -> Sequence[int]:
+    def lengths(self, items: Dataset) -> Sequence[int]:
         return items.select_columns("length")[:]["length"]
 
     def collate(self, items: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         return collate_cached(items) if self.cached else super().collate([json.loads(item["row"]) for item in items])
 
-    def _dev_scores(self, pipe: Any) -> Iterator[tuple[list[float], int]]:
+    def _dev_scores(self, pipe: ReaderPipeline) -> Iterator[tuple[list[float], int]]:
         """For each dev question, its candidates' scores and the gold answer's place among them."""
         if self.cached:
             for start in range(0, len(self.dev), 256):
@@ -130,13 +140,13 @@ class ClozeTask(TrainingTask):
             gold = self.model.processor.read(row).label_of(gold_answer(row))
             yield [one["score"] for one in answer["ranking"]], [one["answer"] for one in answer["ranking"]].index(gold)
 
-    def score(self, pipe: Any) -> dict[str, float]:
+    def score(self, pipe: ReaderPipeline) -> dict[str, float]:
         scores, gold = zip(*self._dev_scores(pipe), strict=True)
         return {
             "accuracy": float(np.mean([np.argmax(row) == index for row, index in zip(scores, gold, strict=True)])),
             "temperature": self.model.config.temperature * fit_temperature(scores, gold),
         }
 
-    def finish(self, pipe: Any, scores: dict[str, float]) -> dict[str, float]:
+    def finish(self, pipe: ReaderPipeline, scores: dict[str, float]) -> dict[str, float]:
         self.model.config.temperature = round(scores["temperature"], 4)
         return {"accuracy": scores["accuracy"]}

@@ -13,6 +13,7 @@ from ..data.span_examples import SpanExample, near_misses
 from ..metrics.bioasq import score_bioasq
 from ..metrics.rouge import rouge2
 from ..modeling.generator import AnswerGeneratorConfig
+from ..pipelines.pipeline_base import ReaderPipeline
 from .bioasq_task import BioASQSettings, BioASQTask
 from .settings import Share
 
@@ -79,7 +80,7 @@ class IdealTask(BioASQTask):
             items += [self.item(question, context, rng) | {"rouge": rouge} for context in contexts]
         return items
 
-    def score(self, pipe: Any) -> dict[str, float]:
+    def score(self, pipe: ReaderPipeline) -> dict[str, float]:
         """Without exact answers: the gold ones would flatter the model."""
         pairs = zip(self.dev, self.dev_results(pipe), strict=True)
         submission = [{"id": question.id, "ideal_answer": result.get("answer")} for question, result in pairs]

@@ -1,24 +1,24 @@
 """Which of a model's weights train, and the low-rank updates that stand in for the encoder's."""
 
 import warnings
-from typing import Any
 
 import torch
 from peft import LoraConfig, inject_adapter_in_model
 from peft.tuners.lora import LoraLayer
 from torch import nn
 
+from ..modeling.base import ReaderModel
 from .settings import Recipe
 
 
-def body(model: Any) -> nn.Module:
+def body(model: ReaderModel) -> nn.Module:
     """The pretrained network without any task head. An ensemble's is its members."""
     if not hasattr(model, "encoder"):
         return model.members
     return getattr(model.encoder, "base_model", model.encoder)
 
 
-def add_low_rank(model: Any, rank: int) -> None:
+def add_low_rank(model: ReaderModel, rank: int) -> None:
     linear = [name for name, module in body(model).named_modules() if isinstance(module, nn.Linear)]
     config = LoraConfig(r=rank, lora_alpha=rank, target_modules=[name for name in linear if "pooler" not in name])
     with warnings.catch_warnings(action="ignore"):
@@ -29,7 +29,7 @@ def add_low_rank(model: Any, rank: int) -> None:
             module.cast_input_dtype_enabled = False
 
 
-def choose_trainable(model: Any, recipe: Recipe) -> None:
+def choose_trainable(model: ReaderModel, recipe: Recipe) -> None:
     network = body(model)
     model.requires_grad_(True)
     network.requires_grad_(False)
@@ -47,11 +47,11 @@ def choose_trainable(model: Any, recipe: Recipe) -> None:
     model.get_input_embeddings().requires_grad_(recipe.train_embeddings)
 
 
-def trainable_names(model: Any) -> set[str]:
+def trainable_names(model: ReaderModel) -> set[str]:
     return {name for name, parameter in model.named_parameters() if parameter.requires_grad}
 
 
-def merge_low_rank(model: Any, trained: set[str]) -> dict[str, torch.Tensor]:
+def merge_low_rank(model: ReaderModel, trained: set[str]) -> dict[str, torch.Tensor]:
     """Fold the updates into the encoder, and return the adapter: all that differs from the pretrained weights."""
     state = model.state_dict()
     tensors = {name.replace(".base_layer", ""): state[name] for name in trained if "lora_" not in name}

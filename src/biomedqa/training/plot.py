@@ -6,18 +6,15 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-History = Sequence[Sequence[Mapping[str, float]]]  # stages, then epochs
 
-
-def plot_history(runs: Mapping[str, History], metric: str, path: Path) -> None:
+def plot_history(name: str, stages: Sequence[Sequence[Mapping[str, float]]], metric: str, path: Path) -> None:
     figure = Figure(figsize=(6, 3.6), layout="constrained")
     axes = figure.subplots()
-    for name, stages in runs.items():
-        epochs: list[float] = []
-        for stage in stages:
-            earlier = epochs[-1] if epochs else 0
-            epochs += [earlier + scores["epoch"] for scores in stage]
-        axes.plot(epochs, [100 * scores["dev"] for stage in stages for scores in stage], marker="o", label=name)
+    epochs: list[float] = []
+    for stage in stages:
+        earlier = epochs[-1] if epochs else 0
+        epochs += [earlier + scores["epoch"] for scores in stage]
+    axes.plot(epochs, [100 * scores["dev"] for stage in stages for scores in stage], marker="o", label=name)
     axes.set(xlabel="Epoch", ylabel=f"Dev {metric.replace('_', ' ')} (%)")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.grid(alpha=0.3)

@@ -17,8 +17,6 @@ from pydantic import (
     model_validator,
 )
 
-# The path of a file or folder of data, perhaps with wildcards. A resumed run compares its content.
-DataFile = Annotated[str, "data file"]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 

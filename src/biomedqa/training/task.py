@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from pkgutil import resolve_name
 from typing import Any, ClassVar
 
+from ..modeling.base import ReaderModel
+from ..pipelines.pipeline_base import ReaderPipeline
 from ..registry import MODELS, TASKS
 from .settings import Recipe, Settings
 
@@ -13,12 +15,13 @@ class TrainingTask(ABC):
     """Built once for each stage of a run."""
 
     # The recipe settings of this task alone. A subclass annotates `settings` with the same class.
+    # Those of type str or list[str] name data files, whose content a resumed run compares.
     settings_class: ClassVar[type[Settings]] = Settings
     settings: Settings
     # The key of `score` that picks the best epoch. Higher is better.
     metric: ClassVar[str]
 
-    def __init__(self, recipe: Recipe, model: Any) -> None:
+    def __init__(self, recipe: Recipe, model: ReaderModel) -> None:
         self.recipe, self.settings, self.model = recipe, recipe.data, model
 
     @classmethod
@@ -26,6 +29,10 @@ class TrainingTask(ABC):
         """Refuse settings that can't work together, before anything trains."""
         if recipe.member_recipes:
             raise ValueError(f"Only an ensemble has `members`, and this recipe trains a {recipe.model}.")
+
+    @classmethod  # noqa: B027
+    def check_data(cls, recipe: Recipe) -> None:
+        """Refuse data that would leave an ensemble nothing to fit, before its members train."""
 
     @abstractmethod
     def train_items(self) -> Sequence[Mapping[str, Any]]:
@@ -39,10 +46,10 @@ class TrainingTask(ABC):
         return self.model.processor(items, with_labels=True)
 
     @abstractmethod
-    def score(self, pipe: Any) -> dict[str, float]:
+    def score(self, pipe: ReaderPipeline) -> dict[str, float]:
         """Figures on the dev data."""
 
-    def finish(self, pipe: Any, scores: dict[str, float]) -> dict[str, float]:
+    def finish(self, pipe: ReaderPipeline, scores: dict[str, float]) -> dict[str, float]:
         """Fit thresholds or calibration into the best model's config, and return the dev figures for its card."""
         return scores
 

@@ -1,25 +1,29 @@
 """One stage of a recipe on transformers' Trainer."""
 
-import json
+import logging
+import math
 import os
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import save_file
-from torch.utils.data import Subset
-from transformers import EarlyStoppingCallback, TrainerCallback, TrainingArguments
+from torch.utils.data import DataLoader, Subset
+from transformers import EarlyStoppingCallback, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 from transformers.trainer_pt_utils import LengthGroupedSampler
+from transformers.trainer_utils import TrainOutput
 
-from ..hub.trainer import ReaderTrainer
+from ..data.files import saving
+from ..hub.trainer import DivergedError, ReaderTrainer
+from ..modeling.fields import Batch
+from ..pipelines.pipeline_base import ReaderPipeline
 from ..registry import TASKS
 from ..runtime.cpu_kernels import cpu_kernels
 from .parameters import body
 from .precision import half_precision, uses_gpu
+from .run_folder import checkpoints, delete_working_files, last_checkpoint
 from .settings import Recipe
 from .task import TrainingTask
 
@@ -38,14 +42,11 @@ def training_arguments(recipe: Recipe, folder: Path) -> TrainingArguments:
         use_cpu=recipe.cpu or not torch.accelerator.is_available(),
         eval_strategy="epoch",
         save_strategy="epoch",
-        save_total_limit=2,
         load_best_model_at_end=True,
         metric_for_best_model="dev",
         greater_is_better=True,
         restore_callback_states_from_checkpoint=True,
         logging_steps=100,
-        dataloader_num_workers=recipe.workers,
-        dataloader_pin_memory=uses_gpu(recipe),
         ddp_find_unused_parameters=True,
         report_to="none",
         disable_tqdm=False,
@@ -57,24 +58,23 @@ def training_arguments(recipe: Recipe, folder: Path) -> TrainingArguments:
     return arguments
 
 
-@contextmanager
-def saving(folder: str | Path) -> Iterator[None]:
-    """torch and safetensors each report a full disk in their own way."""
-    try:
-        yield
-    except (OSError, RuntimeError, SafetensorError) as error:
-        raise OSError(
-            f"Saving in {folder} failed ({error}). If the disk is full, make room and run the same command again."
-        ) from error
+def check_scores(scores: Mapping[str, object]) -> None:
+    """Refuse NaN and infinity among dev figures or fitted settings, which may be nested."""
+    for name, value in scores.items():
+        if isinstance(value, Mapping):
+            check_scores(value)
+        elif isinstance(value, float) and not math.isfinite(value):
+            raise DivergedError(f"{name}, as measured on dev, is {value}")
 
 
-class SaveOnClock(TrainerCallback):
-    """Saves within an epoch too, so that a kill costs minutes."""
+class _Checkpoints(TrainerCallback):
+    """Saves within an epoch too, so that a kill costs minutes, and keeps the newest checkpoint and the best."""
 
     def __init__(self, minutes: float) -> None:
         self.seconds, self.last = 60 * minutes, time.monotonic()
+        self.is_saving = False
 
-    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+    def on_step_end(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: object) -> None:
         due = [time.monotonic() - self.last > self.seconds]
         if args.world_size > 1:
             # Clocks differ, and a save that only some processes join would hang.
@@ -82,38 +82,78 @@ class SaveOnClock(TrainerCallback):
         # Trainer scores and saves at the end of an epoch anyway.
         control.should_save |= due[0] and not float(state.epoch).is_integer()
 
-    def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        self.last = time.monotonic()
+    def on_save(self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: object) -> None:
+        self.last, self.is_saving = time.monotonic(), False
+        if args.world_size > 1:
+            # Each process writes a part of the new checkpoint.
+            torch.distributed.barrier()
+        # Trainer's own `save_total_limit` would also delete a person's copy named checkpoint-best.
+        kept = {f"checkpoint-{step}" for step in (state.global_step, state.best_global_step)}
+        if args.should_save:
+            delete_working_files(path for path in checkpoints(Path(args.output_dir)) if path.name not in kept)
+
+
+def _not_about_frozen_weights(record: logging.LogRecord) -> bool:
+    """They are missing from a run's checkpoints on purpose."""
+    return not record.getMessage().startswith("There were missing keys")
 
 
 class RecipeTrainer(ReaderTrainer):
-    control: Any
+    control: TrainerControl
 
-    def __init__(self, model: Any, task: TrainingTask, arguments: TrainingArguments) -> None:
-        self.task, self.recipe = task, task.recipe
+    def __init__(self, task: TrainingTask, arguments: TrainingArguments) -> None:
+        self.task, self.recipe, self.folder = task, task.recipe, Path(arguments.output_dir)
+        self.saver = _Checkpoints(self.recipe.save_minutes)
+        # The last batch, until the weights that its step gave have been checked.
+        self.unchecked: Batch | None = None
         with arguments.main_process_first():
-            items: Any = task.train_items()
+            items = task.train_items()
         if not len(items):
             raise ValueError(f"No usable training example is left in {', '.join(self.recipe.train)}.")
-        self.lengths: Sequence[int] = list(task.lengths(items))
+        self.lengths, chosen = list(task.lengths(items)), list(range(len(items)))
         if self.recipe.max_examples and self.recipe.max_examples < len(items):
             order = torch.randperm(len(items), generator=torch.Generator().manual_seed(self.recipe.seed))
             chosen = order[: self.recipe.max_examples].tolist()
-            items, self.lengths = Subset(items, chosen), [self.lengths[index] for index in chosen]
+            self.lengths = [self.lengths[index] for index in chosen]
         super().__init__(
-            model=model,
+            model=task.model,
             args=arguments,
-            train_dataset=items,
+            train_dataset=Subset(items, chosen),  # type: ignore[arg-type]
             # Trainer insists on one; `evaluate` asks the task.
             eval_dataset=[{}],
             data_collator=task.collate,
-            callbacks=[EarlyStoppingCallback(self.recipe.patience), SaveOnClock(self.recipe.save_minutes)],
+            callbacks=[EarlyStoppingCallback(self.recipe.patience), self.saver],
         )
 
-    def _get_train_sampler(self, train_dataset: Any = None) -> Any:
-        return _EpochSampler(self.args.train_batch_size, self.lengths, self.recipe.seed)
+    def train(self, resume_from_checkpoint: str | None = None) -> TrainOutput:
+        trainer_log = logging.getLogger("transformers.trainer")
+        trainer_log.addFilter(_not_about_frozen_weights)
+        try:
+            return super().train(resume_from_checkpoint)
+        except DivergedError as error:
+            kept = last_checkpoint(self.folder)
+            where = f"The last good checkpoint is kept in {kept}, so train into another --output." if kept else ""
+            raise ValueError(f"{error} {where}".strip()) from None
+        except Exception:
+            if not self.saver.is_saving:
+                raise
+            with saving(self.folder):
+                raise
+        finally:
+            trainer_log.removeFilter(_not_about_frozen_weights)
 
-    def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
+    def get_train_dataloader(self) -> DataLoader[Batch]:
+        loader = DataLoader(
+            self.train_dataset,
+            self.recipe.batch_size,
+            sampler=_EpochSampler(self.recipe.batch_size, self.lengths, self.recipe.seed),
+            collate_fn=self.data_collator,
+            num_workers=self.recipe.workers,
+            pin_memory=uses_gpu(self.recipe),
+        )
+        return self.accelerator.prepare(loader)
+
+    def create_optimizer(self, model: torch.nn.Module | None = None) -> torch.optim.Optimizer:
         pretrained = set(body(self.model).parameters())
         groups: dict[tuple[float, float], list[torch.nn.Parameter]] = {}
         for parameter in self.model.parameters():
@@ -124,26 +164,42 @@ class RecipeTrainer(ReaderTrainer):
         self.optimizer = torch.optim.AdamW(settings, fused=True)
         return self.optimizer
 
-    def compute_loss(self, model: Any, inputs: Any, **kwargs: Any) -> torch.Tensor:
+    def compute_loss(self, model: torch.nn.Module, inputs: Batch, **kwargs: Any) -> torch.Tensor:
         if not self.recipe.encoder_dropout or self.recipe.train_layers == 0:
             body(self.model).eval()
+        self.unchecked = inputs
         with cpu_kernels(self.args.device):
             return model(**inputs).loss
 
-    def pipeline(self) -> Any:
+    @torch.no_grad()
+    def check_weights(self) -> None:
+        """Before they are scored or saved. Weights can be finite and yet so large that every output overflows."""
+        if self.unchecked is None:
+            return
+        for name, weight in self.model.named_parameters():
+            if weight.requires_grad and not weight.isfinite().all():
+                raise DivergedError(f"{name} holds NaN or infinite weights after step {self.state.global_step}")
+        self.finite(self.model.eval()(**self.unchecked).loss)
+        self.unchecked = None
+
+    def pipeline(self) -> ReaderPipeline:
         self.model.config.trained = True
         return TASKS[self.model.config.task].pipeline(self.model.eval(), device=self.args.device)
 
-    def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, float]:
+    def evaluate(self, *_: object, **__: object) -> dict[str, float]:
         """Scores dev through the pipeline, so that the figure is the one that users will see."""
-        scores = self.task.score(self.pipeline())
-        metrics = {f"eval_{name}": float(value) for name, value in (scores | {"dev": scores[self.task.metric]}).items()}
+        self.check_weights()
+        scores = {name: float(value) for name, value in self.task.score(self.pipeline()).items()}
+        check_scores(scores)
+        metrics = {f"eval_{name}": value for name, value in (scores | {"dev": scores[self.task.metric]}).items()}
         self.log(dict(metrics))
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
 
-    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
+    def save_model(self, output_dir: str | None = None, **_: object) -> None:
         """Checkpoints within a run hold only the weights that train."""
+        self.check_weights()
+        self.saver.is_saving = True
         if self.args.should_save:
             folder = Path(output_dir or self.args.output_dir)
             folder.mkdir(parents=True, exist_ok=True)
@@ -151,24 +207,6 @@ class RecipeTrainer(ReaderTrainer):
                 name: value.detach().cpu() for name, value in self.model.named_parameters() if value.requires_grad
             }
             save_file(weights, folder / "model.safetensors")
-
-    def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
-        with saving(self.args.output_dir):
-            super()._save_checkpoint(*args, **kwargs)
-
-    def _issue_warnings_after_load(self, load_result: Any) -> None:
-        """Frozen weights are missing from checkpoints on purpose."""
-
-    def last_checkpoint(self) -> str | None:
-        """The newest checkpoint that was written to the end. Trainer writes its state file last."""
-        folders = Path(self.args.output_dir).glob("checkpoint-*")
-        for folder in sorted(folders, key=lambda path: -int(path.name.rpartition("-")[2])):
-            try:
-                json.loads((folder / "trainer_state.json").read_bytes())
-            except (OSError, ValueError):
-                continue
-            return str(folder)
-        return None
 
     def dev_history(self) -> list[dict[str, float]]:
         return [
@@ -188,7 +226,7 @@ class _EpochSampler(LengthGroupedSampler):
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Iterator[int]:
         self.generator.manual_seed(self.seed * 1000 + self.epoch)
         order, size = list(super().__iter__()), self.batch_size
         # The stock order runs from long to short again and again; shuffle its whole batches.
