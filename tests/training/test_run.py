@@ -122,6 +122,15 @@ def test_a_recipes_credit_does_not_pass_to_other_data():
     } == {("Mine", "")}
 
 
+def test_a_recipe_file_may_clear_a_setting_but_not_give_it_twice(tmp_path):
+    (tmp_path / "mine.yaml").write_text("extends: factoid-starter\nnotes:\ndata_name: 2024\ntest:\n")
+    recipe = load_recipe(tmp_path / "mine.yaml")
+    assert (recipe.notes, recipe.data_name, recipe.data.test) == ("", "2024", [])
+    (tmp_path / "mine.yaml").write_text("extends: aoa-cpu\nepochs: 1\nseed: 2\nepochs: 3\n")
+    with pytest.raises(ValueError, match="'epochs' is set twice"):
+        load_recipe(tmp_path / "mine.yaml")
+
+
 def test_flags_override_any_setting():
     words = "--head-lr 1e-2 --gru_size=7 --train a b --dev c --cpu --holdout 0.2 --max-examples none --aoa-cpu.epochs 9"
     recipe = load_recipe("ensemble-cpu", **parse_flags(words.split()))

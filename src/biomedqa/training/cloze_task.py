@@ -65,7 +65,7 @@ class ClozeTask(TrainingTask):
         if recipe.model != WeightedEnsemble.config_class.model_type:
             return super().check_recipe(recipe)
         members = recipe.member_recipes
-        if not recipe.start_from and len({member.output for member in members}) != 2 or len(members) > 2:
+        if (members or not recipe.start_from) and not len(members) == len({one.output for one in members}) == 2:
             raise ValueError("An ensemble needs two `members`: cloze recipes with different names.")
         if others := [member.name for member in members if not isinstance(member.data, ClozeSettings)]:
             raise ValueError(f"An ensemble's members are cloze readers, and {others[0]} does not train one.")

@@ -3,6 +3,7 @@
 import dataclasses
 import glob
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -95,11 +96,16 @@ def _read(name: str | Path, children: tuple[Path, ...] = ()) -> dict[str, object
         raise ValueError(f"{path} extends itself.")
     with open_text(path) as file:
         try:
-            written = yaml.safe_load(file)
+            written = yaml.safe_load(text := file.read())
         except yaml.YAMLError as error:
             raise ValueError(f"{path}: not valid YAML: {error}") from None
     if not isinstance(written, dict):
         raise ValueError(f"{path}: a recipe is a list of `setting: value` lines.")
+    # PyYAML would keep the last without a word.
+    if repeats := [
+        key for key, times in Counter(key.value for key, _ in yaml.compose(text).value).items() if times > 1
+    ]:
+        raise ValueError(f"{path}: {repeats[0]!r} is set twice.")
     settings = {str(key): value for key, value in written.items()}
     parent = _validated(_Outline, settings).extends
     return _still_true(_read(parent, (*children, path.resolve())) if parent else {}, settings) | settings

@@ -96,10 +96,11 @@ def _train(recipe: Recipe, descriptions: list[Stage]) -> ReaderModel:
 
 
 def _first_model(recipe: Recipe) -> ReaderModel:
-    members = [train(member) for member in recipe.member_recipes]
+    if recipe.member_recipes:
+        first, second = map(train, recipe.member_recipes)
+        set_seed(recipe.seed)
+        return WeightedEnsemble.from_members(first, second, **recipe.config)
     set_seed(recipe.seed)
-    if members:
-        return WeightedEnsemble.from_members(*members, **recipe.config)
     if recipe.start_from:
         model = _continued(recipe)
     else:

@@ -36,6 +36,8 @@ class Settings(BaseModel):
         is_blank = value in ("none", "null", None)
         if is_blank and NoneType in kinds:
             return None
+        if is_blank and declared is str:
+            return ""
         if any(get_origin(kind) in (list, tuple) for kind in kinds) and not isinstance(value, list | tuple):
             return [] if is_blank else [value]
         return value
