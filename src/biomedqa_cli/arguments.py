@@ -41,7 +41,7 @@ def _ask(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         metavar="QUESTION EXPORT",
         help="the question in quotation marks, then files or folders: PubMed format, PubMed XML, RIS, PubTator, BioC, "
-        "CSV, JSON Lines or plain text",
+        "CSV, Excel, JSON Lines or plain text",
     )
     parser.add_argument("-q", "--questions", metavar="FILE", help="one question a line, or CSV or JSON Lines")
     parser.add_argument(
@@ -53,6 +53,7 @@ def _ask(parser: argparse.ArgumentParser) -> None:
         help=".csv, .jsonl, .html or .txt; may be repeated",
     )
     parser.add_argument("--format", choices=("table", "jsonl", "csv", "html"), help="for standard output (table)")
+    parser.add_argument("--merged", metavar="FILE", help="write a CSV of the records that were merged as one paper")
     parser.add_argument("--per-paper", action="store_true", help="one row for every paper and question")
     parser.add_argument("--type", help="factoid, list, yesno, summary or cloze (inferred)")
     parser.add_argument(

@@ -34,6 +34,9 @@ def _check_outputs(args: argparse.Namespace, exports: list[str]) -> None:
         raise ValueError("--format is for standard output. With -o, the file's extension gives the format.")
     for output in args.output:
         writer_for(output)
+    if args.merged and Path(args.merged).resolve() in [Path(output).resolve() for output in args.output]:
+        raise ValueError("--merged and -o name the same file. Give each its own.")
+    for output in filter(None, [*args.output, args.merged]):
         check_output(output, export_files([*exports, *filter(None, [args.questions])]))
         if any(Path(output).resolve().is_relative_to(Path(export).resolve()) for export in exports):
             raise ValueError(f"{output} is among the exports, where the next run would read it. Write it elsewhere.")
@@ -55,6 +58,8 @@ def run(args: argparse.Namespace) -> int:
     # What is imported and indexed stays to the end, and walking it again and again takes the collector seconds.
     gc.freeze()
     literature = Literature(exports, _models(args.model), args.device)
+    if args.merged:
+        literature.library.write_merged(args.merged)
     gc.freeze()
     job = Run(
         literature, questions, args.per_paper, args.threshold, PASSAGES if args.passages is None else args.passages

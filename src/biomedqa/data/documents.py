@@ -4,17 +4,12 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from pathlib import Path
-
-from .files import PathLike
 
 Tally = Counter[str]
 
 _UNLINKED = {"", "-", "-1", "none", "null"}
-_RETRACTED_TITLE = re.compile(r"\W*(?:(?i:retracted(?: article)?|withdrawn)\s*[:\]]|RETRACTED\b)")
-_RETRACTED_NOTE = re.compile(r"\(retracted article\b", re.IGNORECASE)  # how Web of Science marks a title
 _REVIEW_TYPE = re.compile(r"(?i)(?<!book )(?<!peer )\breview\b|meta-?analysis|guideline")
 _REVIEW_TITLE = re.compile(
     r"(?i)\bmeta-?\s?analys[ie]s\b|\b(?:systematic|scoping|narrative|umbrella|literature) reviews?\b|: an? review\b"
@@ -76,10 +71,9 @@ class Document:
     concern: bool = False  # an expression of concern was published about this paper
     notice: str = ""  # "retraction" or "concern" if this record is such a notice, and so no evidence for its title
     notice_of: tuple[str, ...] = ()  # the PMIDs and DOIs of the papers that a notice is about
-
-    def __post_init__(self) -> None:
-        if _RETRACTED_TITLE.match(self.title) or _RETRACTED_NOTE.search(self.title):
-            object.__setattr__(self, "retracted", True)
+    volume: str = ""
+    pages: str = ""
+    revision: tuple[int, str] | None = field(default=None, compare=False)  # PubMed's version and date of revision
 
     @property
     def is_protocol(self) -> bool:
@@ -100,22 +94,6 @@ class Document:
     @property
     def pmid(self) -> str:
         return self.id if self.id.isascii() and self.id.isdigit() else ""
-
-
-def first_year(date: str) -> str:
-    found = re.search(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)", date)
-    return found.group() if found else ""
-
-
-def find_pmid(text: str) -> str:
-    """The PMID in a PubMed link or after the label "PMID", or ""."""
-    found = re.search(r"(?:pubmed\.ncbi\.nlm\.nih\.gov/|/pubmed/|\bPMID:?\s*)0*([1-9][0-9]*)\b", text, re.IGNORECASE)
-    return found[1] if found else ""
-
-
-def local_id(path: PathLike, label: object) -> str:
-    """An id for a paper without a PMID: its file, and its label or place there."""
-    return f"{Path(path).name}:{label}"
 
 
 def _harmonise_one(identifier: str, kind: str) -> str:

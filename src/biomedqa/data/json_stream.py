@@ -8,6 +8,7 @@ from typing import Any
 import ijson
 
 from .files import PathLike, open_binary, open_text, read_json
+from .record_limit import RecordLimit
 
 
 def stream_values(path: PathLike) -> Iterator[Any]:
@@ -28,11 +29,17 @@ def stream_values(path: PathLike) -> Iterator[Any]:
             yield value
 
 
-def stream_items(path: PathLike, prefix: str) -> Iterator[Any]:
-    """The values under an ijson prefix, such as `documents.item`, with flat memory."""
+def stream_items(path: PathLike, prefix: str, limited: bool = False) -> Iterator[Any]:
+    """The values under an ijson prefix, such as `documents.item`, with flat memory.
+
+    If `limited`, a value that ends more than `MAX_RECORD_BYTES` after the one before it is refused.
+    """
     with open_binary(path) as file:
         file.seek(len(codecs.BOM_UTF8) if file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8 else 0)
+        source = RecordLimit(file, path)
         try:
-            yield from ijson.items(file, prefix, multiple_values=True, use_float=True)
+            for item in ijson.items(source if limited else file, prefix, multiple_values=True, use_float=True):
+                yield item
+                source.record_ended()
         except (ijson.JSONError, UnicodeDecodeError) as error:
             raise ValueError(f"{path}: not valid JSON, or cut short ({str(error).splitlines()[0]})") from error

@@ -1,22 +1,36 @@
-"""Several exports as one set of papers, merged by PMID."""
+"""Several exports as one set of papers, with each paper once."""
 
+import csv
 import logging
 import os
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from .documents import Document, Tally
-from .exports import SUFFIXES, read_documents
+from .exports import SUFFIXES, read_records
+from .exports.merging import apply_notices, combine, group_records
+from .exports.records import Deletion
 from .files import PathLike, suffix
+from .outputs import write_output
+from .tables import as_text
 
 logger = logging.getLogger(__name__)
 
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@dataclass(frozen=True)
+class MergedRecord:
+    """One of several records that became the paper `paper_id`. `reason` is "" for the one that the rest matched."""
+
+    paper_id: str
+    source: str
+    reason: str
+    record: Document
 
 
 @dataclass
@@ -26,15 +40,35 @@ class Library:
     documents: list[Document]
     records: int
     tally: Tally = field(default_factory=Counter)
+    merged: list[MergedRecord] = field(default_factory=list)
 
     def summary(self) -> str:
+        flagged = {
+            "with an expression of concern": sum(document.concern for document in self.documents),
+            "notices": sum(bool(document.notice) for document in self.documents),
+        }
         parts = [
             count(self.records - len(self.documents), "duplicate"),
             f"{sum(not document.abstract for document in self.documents):,} without an abstract",
             f"{sum(document.retracted for document in self.documents):,} retracted",
-            *(f"{what}: {number:,}" for what, number in self.tally.items()),
+            *(f"{what}: {number:,}" for what, number in (flagged | self.tally).items() if number),
         ]
         return f"Read {count(self.records, 'record')}: {count(len(self.documents), 'paper')} ({', '.join(parts)})."
+
+    def write_merged(self, path: PathLike) -> None:
+        """Write a CSV with a row for each record that was merged, a paper's records together."""
+        with write_output(path, newline="") as file:
+            file.write("\ufeff")  # Excel needs it to read UTF-8
+            writer = csv.writer(file)
+            writer.writerow(["paper_id", "source", "matched_by", "pmid", "doi", "year", "first_author", "title"])
+            for one in self.merged:
+                record = one.record
+                cells = [one.paper_id, one.source, one.reason, record.pmid, record.doi, record.year]
+                writer.writerow(map(as_text, [*cells, *(record.authors[:1] or [""]), record.title]))
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$"))  # Excel keeps a file named ~$... beside an open workbook
 
 
 def export_files(paths: PathLike | Iterable[PathLike]) -> Iterator[Path]:
@@ -44,7 +78,7 @@ def export_files(paths: PathLike | Iterable[PathLike]) -> Iterator[Path]:
             yield path
             continue
         inside = (file for file in sorted(path.rglob("*")) if file.is_file())
-        visible = [file for file in inside if not any(part[0] == "." for part in file.relative_to(path).parts)]
+        visible = [file for file in inside if not any(map(_is_hidden, file.relative_to(path).parts))]
         exports = [file for file in visible if suffix(file) in SUFFIXES]
         if not exports:
             raise ValueError(f"{path}: the folder holds no export ({', '.join(SUFFIXES)})")
@@ -55,65 +89,40 @@ def export_files(paths: PathLike | Iterable[PathLike]) -> Iterator[Path]:
         yield from exports
 
 
-def _combine(first: Document, second: Document) -> Document:
-    """The fuller text, and whatever either record knows about the paper."""
-    # Formats differ by a few section labels; at about the same length, the annotated text is worth more.
-    text = max(first, second, key=lambda document: len(document.abstract) * (1.25 if document.mentions else 1))
-    return replace(
-        text,
-        id=first.pmid or second.pmid or first.id,
-        retracted=first.retracted or second.retracted,
-        year=first.year or second.year,
-        journal=first.journal or second.journal,
-        doi=first.doi or second.doi,
-    )
-
-
-def _keys(document: Document) -> list[str | int]:
-    """What identifies a paper, strongest first."""
-    doi = re.search(r"10\.\d+/\S+", document.doi.lower())
-    text = hash((document.title.strip(), document.abstract)) if document.abstract else 0
-    return [key for key in (document.pmid, doi and doi.group(), text) if key]
-
-
-def merge_documents(records: Iterable[Document], tally: Tally | None = None) -> Library:
-    """Merge records of one PMID. A record without a PMID merges by DOI or by identical text."""
-    documents: list[Document] = []
-    places: dict[str | int, int] = {}
+def _build(records: Sequence[Document], sources: Sequence[str], tally: Tally) -> Library:
+    documents, merged = [], []
     names: Counter[str] = Counter()
-    total = 0
-    for record in records:
-        total += 1
-        keys = _keys(record)
-        matches = (places[key] for key in keys if key in places)
-        # Two PMIDs are two papers, even when they share a DOI or their text.
-        place = next((at for at in matches if not record.pmid or documents[at].pmid in ("", record.pmid)), None)
-        if place is None:
-            place = len(documents)
-            names[record.id] += 1
-            repeated = names[record.id] > 1 or not record.id
-            documents.append(replace(record, id=f"{record.id}#{names[record.id]}") if repeated else record)
-        else:
-            documents[place] = _combine(documents[place], record)
-        for key in keys:
-            places.setdefault(key, place)
-    return Library(documents, total, Counter() if tally is None else tally)
+    for group in group_records(records):
+        paper = combine([records[place] for place, _ in sorted(group)])
+        names[paper.id] += 1
+        if names[paper.id] > 1 or not paper.id:
+            paper = replace(paper, id=f"{paper.id}#{names[paper.id]}")
+        documents.append(paper)
+        if len(group) > 1:
+            merged += [MergedRecord(paper.id, sources[place], reason, records[place]) for place, reason in group]
+    return Library(apply_notices(documents), len(records), tally, merged)
+
+
+def merge_documents(records: Iterable[Document]) -> Library:
+    """Merge the records that are one paper, and mark the papers that a notice among them is about."""
+    given = list(records)
+    return _build(given, [f"record {number}" for number in range(1, len(given) + 1)], Counter())
 
 
 def read_library(paths: PathLike | Iterable[PathLike]) -> Library:
     """Read and merge files, or folders of them, in any supported formats."""
     tally: Tally = Counter()
-
-    def records() -> Iterator[Document]:
-        for path in export_files(paths):
-            empty = True
-            for document in read_documents(path, tally):
-                if document.pmid or document.text.strip():
-                    empty = False
-                    yield document
-                else:
-                    tally["empty records"] += 1
-            if empty:
-                raise ValueError(f"{path}: holds no records")
-
-    return merge_documents(records(), tally)
+    read: list[tuple[Document, str]] = []
+    deleted_at: dict[str, int] = {}
+    for path in export_files(paths):
+        number = 0
+        for number, record in enumerate(read_records(path, tally), 1):
+            if isinstance(record, Deletion):
+                deleted_at[record.pmid] = len(read)
+            else:
+                read.append((record, f"{path}, record {number}"))
+        if not number:
+            raise ValueError(f"{path}: holds no records")
+    kept = [pair for place, pair in enumerate(read) if place >= deleted_at.get(pair[0].id, 0)]
+    tally["records deleted by PubMed"] += len(read) - len(kept)
+    return _build([record for record, _ in kept], [source for _, source in kept], +tally)

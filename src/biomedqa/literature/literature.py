@@ -69,8 +69,8 @@ class Literature:
         if unknown := set(self.models) - set(ROLES):
             raise ValueError(f"Models can be given for {', '.join(ROLES)}, not for {unknown.pop()!r}.")
         self.given_models = dict(self.models)
-        library = _library(exports)
-        self.papers, self.summary = library.documents, library.summary()
+        self.library = _library(exports)
+        self.papers, self.summary = self.library.documents, self.library.summary()
         for paper in self.papers:
             if paper.text.strip():
                 check_text(f"paper {paper.id}", paper.text)

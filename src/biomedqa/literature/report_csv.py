@@ -1,24 +1,15 @@
 """CSV that Excel opens correctly: a row a quotation, or in per-paper mode a row a paper and question."""
 
 import csv
-import re
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
+from ..data.tables import as_text
 from .results import Answer, Result
 
 COLUMNS = (
     "question type rank answer score pmid retracted sentence start end title year journal url paper_id note".split()  # noqa: SIM905
 )
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
-# Excel turns the gene SEPT2 and the range 1-2 into dates, 2310009E13 into a float, and 007 into 7.
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
-_MANGLED = re.compile(rf"{_MONTH}[- ]?\d\d?|\d+(?:[-/:]\d+){{1,2}}|\d+e\d+|0\d+|\d{{12,}}", re.IGNORECASE)
-
-
-def as_text(value: Any) -> Any:
-    """A leading apostrophe keeps a spreadsheet from running or converting a cell."""
-    return f"'{value}" if isinstance(value, str) and (_FORMULA.match(value) or _MANGLED.fullmatch(value)) else value
 
 
 def _pooled_rows(answers: list[Answer], kind: str) -> Iterator[dict[str, Any]]:

@@ -1,22 +1,27 @@
 """Records from an XML file of any size, with flat memory and nothing fetched."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TypeAlias
 
 from lxml import etree
 
-from .files import PathLike, open_binary
+from ..files import PathLike, open_binary
+from ..record_limit import RecordLimit
+
+Element: TypeAlias = etree._Element  # lxml's documented name for the class
 
 
-def stream_elements(path: PathLike, *tags: str) -> Iterator[Any]:
+def stream_elements(path: PathLike, *tags: str) -> Iterator[Element]:
     """Each element with one of these tags. It is emptied as soon as the next is asked for."""
     with open_binary(path) as file:
+        limited = RecordLimit(file, path)
         elements = etree.iterparse(
-            file, tag=tags, no_network=True, load_dtd=False, resolve_entities=False, remove_comments=True
+            limited, tag=tags, no_network=True, load_dtd=False, resolve_entities=False, remove_comments=True
         )
         try:
             for _, element in elements:
                 yield element
+                limited.record_ended()
                 element.clear()
                 while element.getprevious() is not None and element.getparent() is not None:
                     del element.getparent()[0]

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from .documents import Document, Mention, Tally, anchor, make_mention
-from .files import PathLike, open_text
+from ..documents import Document, Mention, Tally, anchor, make_mention
+from ..files import PathLike, open_text
+from .records import make_document
 
-TEXT_LINE = re.compile(r"\s*([^|\t]+?)\|([ta])\|(.*)")
+_TEXT_LINE = re.compile(r"[\s\ufeff]*([^|\t]+?)\|([ta])\|(.*)")
 
 
 def _document(identifier: str, parts: dict[str, str], mentions: list[Mention], tally: Tally) -> Document:
     title, abstract = parts.get("t", ""), parts.get("a", "").rstrip()
-    return Document(identifier, title, abstract, anchor(mentions, f"{title} {abstract}", tally))
+    return make_document(identifier, title, abstract, mentions=anchor(mentions, f"{title} {abstract}", tally))
 
 
 def read_pubtator(path: PathLike, tally: Tally) -> Iterator[Document]:
@@ -20,7 +21,7 @@ def read_pubtator(path: PathLike, tally: Tally) -> Iterator[Document]:
     mentions: list[Mention] = []
     with open_text(path) as file:
         for line in file:
-            if found := TEXT_LINE.match(line):
+            if found := _TEXT_LINE.match(line):
                 # Blank lines between records are optional, so a new id or a repeated part starts the next one.
                 if parts and (found[1] != identifier or found[2] in parts):
                     yield _document(identifier, parts, mentions, tally)

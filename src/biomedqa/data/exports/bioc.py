@@ -3,18 +3,21 @@
 from collections.abc import Iterator
 from typing import Any
 
-from .documents import Document, Mention, Tally, anchor, first_year, make_mention
-from .files import PathLike
-from .xml_stream import stream_elements
+from ..documents import Document, Mention, Tally, anchor, make_mention
+from ..files import PathLike
+from .records import make_document
+from .xml_stream import Element, stream_elements
+
+Node = dict[str, Any]  # a document, passage, sentence or annotation, as BioC-JSON has it
 
 _IDENTIFIER_KEYS = ("identifier", "mesh", "ncbi gene", "ncbi taxonomy", "concept_id", "omim", "tmvar")
 
 
-def _infons(node: dict[str, Any]) -> dict[str, str]:
+def _infons(node: Node) -> dict[str, str]:
     return {str(key).lower(): str(value) for key, value in (node.get("infons") or {}).items() if value is not None}
 
 
-def _mentions(piece: dict[str, Any], start: int, tally: Tally) -> Iterator[Mention]:
+def _mentions(piece: Node, start: int, tally: Tally) -> Iterator[Mention]:
     """The annotations of a passage or sentence whose text begins at `start` in the document's text."""
     shift = start - int(piece.get("offset") or 0)
     for annotation in piece.get("annotations") or ():
@@ -29,14 +32,24 @@ def _mentions(piece: dict[str, Any], start: int, tally: Tally) -> Iterator[Menti
         yield make_mention(begin, begin + length, annotation.get("text") or "", infons.get("type", ""), concept)
 
 
-def _pieces(passage: dict[str, Any]) -> list[dict[str, Any]]:
+def _pieces(passage: Node) -> list[Node]:
     """The passage itself, or its sentences when they hold the text."""
     if passage.get("text") or not passage.get("sentences"):
         return [passage]
     return list(passage["sentences"])
 
 
-def bioc_document(record: dict[str, Any], tally: Tally) -> Document:
+def _authors(record: Node, front: dict[str, str]) -> list[str]:
+    """PubTator3 lists them. PMC writes `name_0`, `name_1` and so on as `surname:Doe;given-names:Jo`."""
+    if isinstance(record.get("authors"), list):
+        return [str(name) for name in record["authors"]]
+    names = [name for key, name in front.items() if key.startswith("name_")]
+    return [", ".join(part.partition(":")[2] for part in name.split(";")) for name in names] or [
+        *front.get("authors", "").split(",")
+    ]
+
+
+def bioc_document(record: Node, tally: Tally) -> Document:
     """A Document from one BioC-JSON document."""
     passages = record["passages"]
     front = _infons(passages[0]) if passages else {}
@@ -58,20 +71,21 @@ def bioc_document(record: dict[str, Any], tally: Tally) -> Document:
     identifier = str(record.get("pmid") or front.get("article-id_pmid") or record.get("id") or "").strip()
     if identifier.isdigit() and identifier == front.get("article-id_pmc") != front.get("article-id_pmid"):
         identifier = f"PMC{identifier}"
-    return Document(
+    return make_document(
         identifier,
         parts[0],
         parts[1],
-        anchor(mentions, " ".join(parts), tally),
-        year=first_year(front.get("year", "")),
+        mentions=anchor(mentions, " ".join(parts), tally),
+        date=front.get("year") or str(record.get("date") or ""),
         journal=str(record.get("journal") or ""),
-        doi=front.get("article-id_doi", ""),
+        doi=front.get("article-id_doi") or front.get("journal", ""),  # PubTator3 gives a whole citation there
+        authors=_authors(record, front),
     )
 
 
-def _as_json(element: Any) -> dict[str, Any]:
+def _as_json(element: Element) -> Node:
     """A BioC-XML document, passage, sentence or annotation in the shape of its JSON twin."""
-    node: dict[str, Any] = {"infons": {}}
+    node: Node = {"infons": {}}
     for child in element:
         if child.tag == "infon":
             node["infons"][child.get("key")] = child.text

@@ -8,7 +8,7 @@ import pytest
 
 from biomedqa.data.documents import Document
 from biomedqa.data.exports import read_documents
-from biomedqa.data.library import merge_documents, read_library
+from biomedqa.data.library import read_library
 
 PAPERS = [
     ("101", "Aspirin and TNF-α.", "Aspirin did not lower TNF-α, in mice. It was safe."),
@@ -37,7 +37,7 @@ FILES = {
     "PMID- 102\nTI  - Heparin.\nAB  - It works.\n",
     "pubmed.xml": pubmed_xml(*(article(p, t, f"<AbstractText>{a}</AbstractText>") for p, t, a in PAPERS)),
     "no_last_er.ris": f"TY  - JOUR\nT1  - {TITLE}\nN2  - Aspirin did not lower TNF-α,\nin mice.\nN2  - It was safe.\n"
-    "AN  - 101\nER  -\nTY  - JOUR\nTI  - Heparin.\nAB  - It works.\nUR  - https://pubmed.ncbi.nlm.nih.gov/102/\n",
+    "DB  - PubMed\nAN  - 101\nER  -\nTY  - JOUR\nTI  - Heparin.\nAB  - It works.\nUR  - https://pubmed.ncbi.nlm.nih.gov/102/\n",
     "papers.pubtator": "".join(f"{p}|t|{t}\n{p}|a|{a}\n" for p, t, a in PAPERS),
     "bioc.xml": "<collection>\n"
     + "".join(
@@ -54,6 +54,8 @@ FILES = {
     "commas.csv": f'pmid,title,abstract\n101,{TITLE},"{ABSTRACT}"\n102,Heparin.,It works.\n',
     "excel.csv": f"My search;;\n;;\nPubMed ID;Article Title; ABSTRACT \n101.0;{TITLE};{ABSTRACT}\n;;\n"
     "PMID: 102;Heparin.;It works.\n",
+    "cochrane.txt": "".join(f"Record #1 of 2\nTI: {t}\nPM: PUBMED {p}\nAB: {a}\n" for p, t, a in PAPERS),
+    "by_row.csv": "".join(f'"TITLE","{t}"\n"ABSTRACT","{a}"\n"MEDLINE PMID","{p}"\n' for p, t, a in PAPERS),
     "tabs.txt": f"PM\tTI\tAB\n101\t{TITLE}\t{ABSTRACT}\n102\tHeparin.\tIt works.\n",
 }
 SAVED = {
@@ -62,17 +64,6 @@ SAVED = {
     "blank lines": lambda name, text: (name, text.replace("\n", "\n\n").encode()),
     "gzip in capitals": lambda name, text: (f"{name.upper()}.GZ", gzip.compress(text.encode())),
 }
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(name, content):
-        path = tmp_path / "my exports" / name
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(read_documents(path))
-
-    return read
 
 
 @pytest.mark.parametrize("saved", SAVED)
@@ -102,12 +93,15 @@ def test_cut_json_or_xml_is_an_error_that_names_the_file(read, name):
         ("refs.txt", "@article{a2020,\n title={A}}\n", "RIS"),
         ("endnote.xml", "<xml><records/></xml>", "RIS"),
         ("paper.pdf", "%PDF", ".txt"),
-        ("papers.xlsx", "PK", "CSV UTF-8"),
+        ("papers.xlsx", "PK", "not a readable Excel workbook"),
+        ("papers.xls", "", ".xlsx"),
+        ("turned.csv", "Title,A,B\nAbstract,One.,Two.\n", "a column for each paper"),
+        ("cut.tsv", 'Title\tAbstract\nA\t"One.\nTwo', "cut short"),
         ("utf16.txt", "PMID- 1".encode("utf-16"), "UTF-8"),
         ("empty.nbib", "\n", "empty"),
         ("prose.ris", "Just some words.", "not PubMed format"),
         ("open_quote.csv", 'title,abstract\nA,"never closed\nB,text\n', "cut short"),
-        ("unquoted.csv", "title,abstract\nA,one, two\n", "line 2.*more cells"),
+        ("unquoted.csv", "title,abstract\nA,one, two\n", "row 1.*more cells"),
         ("other.jsonl", '{"name": "A"}', "no title or abstract"),
     ],
 )
@@ -148,12 +142,6 @@ def test_retracted_papers_are_flagged_and_retraction_notices_are_not(read):
     assert [paper.retracted for paper in read("a.nbib", nbib)] == [True, True, False]
 
 
-def test_another_databases_number_is_not_taken_for_a_pmid(read):
-    ris = "TY  - JOUR\nDB  - Embase\nAN  - 4242\nER  - \nTY  - JOUR\nDB  - Scopus\nC2  - 7\nER  - \n"
-    assert [paper.id for paper in read("a.ris", ris)] == ["a.ris:1", "7"]
-    assert [(paper.id, paper.pmid) for paper in read("a.csv", "id,abstract\n7,Text.\n")] == [("a.csv:7", "")]
-
-
 @pytest.mark.parametrize("text", ["A heading\n\nThe body.", "One sentence. And\nanother one.", "  A heading \nText."])
 def test_offsets_into_plain_text_index_the_file(read, text):
     (paper,) = read("notes.txt", text)
@@ -177,20 +165,10 @@ def test_a_folder_of_formats_merges_by_pmid(tmp_path):
     (tmp_path / "late.nbib").write_text("PMID- 102\nPT  - Retracted Publication\nDP  - 2020 May\n\nPMID- 103\nTI  - A.")
     (tmp_path / ".hidden.txt").write_text("Not a paper.")
     library = read_library(tmp_path)
-    assert library.documents[1] == Document("102", "Heparin.", "It works.", retracted=True, year="2020")
-    assert library.summary() == "Read 30 records: 3 papers (27 duplicates, 1 without an abstract, 1 retracted)."
-
-
-def test_records_without_a_pmid_merge_by_doi_or_text_but_two_pmids_never_do():
-    records = [
-        Document("a:1", "A", "", doi="https://doi.org/10.1/X"),
-        Document("1", "A", "Text.", doi="10.1/x"),
-        Document("2", "A", "Text.", doi="10.1/x"),
-        Document("b:1", "A", "Text."),
-        Document("notes.txt", "B", "One."),
-        Document("notes.txt", "B", "Two."),
-    ]
-    assert [paper.id for paper in merge_documents(records).documents] == ["1", "2", "notes.txt", "notes.txt#2"]
+    kinds = ("Retracted Publication",)
+    expected = Document("102", "Heparin.", "It works.", retracted=True, year="2020", publication_types=kinds)
+    assert library.documents[1] == expected
+    assert library.summary() == "Read 34 records: 3 papers (31 duplicates, 1 without an abstract, 1 retracted)."
 
 
 def test_real_exports(real_data):
@@ -198,4 +176,126 @@ def test_real_exports(real_data):
     names = ("BioRED_Dev_with_relations.PubTator", "BioRED_Dev.BioC.XML", "BioRED_Dev.BioC.JSON")
     text, xml, as_json = (list(read_documents(formats / name)) for name in names)
     assert len(text) == 100 and text == xml == as_json
-    assert read_library(formats).summary().startswith("Read 311 records: 110 papers (201 duplicates, 1 without")
+    files = [path for path in sorted(formats.iterdir()) if path.is_file()]
+    assert read_library(files).summary().startswith("Read 311 records: 110 papers (201 duplicates, 1 without")
+
+
+def test_real_exports_of_one_search_agree(real_data):
+    folder = real_data / "formats" / "exports"
+    embase = {paper.doi: paper for paper in read_documents(folder / "embase.ris")}
+    copies = [path for path in folder.iterdir() if path.stem in ("embase", "excel", "endnote", "zotero", "rayyan")]
+    for paper in (paper for path in copies for paper in read_documents(path)):
+        original = embase[paper.doi]
+        assert (paper.text, paper.year, len(paper.authors)) == (original.text, original.year, len(original.authors))
+        assert paper.pmid in ("", original.pmid)
+    assert sorted(paper.pmid for paper in read_library(copies).documents) == sorted(p.pmid for p in embase.values())
+    assert not any(paper.pmid for paper in read_documents(folder / "psychInfo_ovid.ris"))
+
+
+def test_pubmed_formats_keep_authors_types_and_subjects(read):
+    nbib = (
+        "PMID- 7\nTI  - A.\nFAU - Doe, Jo\nAU  - Doe J\nAD  - A long\n      address.\nPT  - Review\n"
+        "MH  - *Gout/therapy\nRN  - 0 (sodium (2-quorvyl) \n      acetate)\nLID - 10.5555/X [doi]\n"
+    )
+    inside = (
+        '<ELocationID EIdType="doi">10.5555/X</ELocationID><AuthorList><Author><LastName>Doe</LastName><ForeName>Jo'
+        "</ForeName></Author></AuthorList><PublicationTypeList><PublicationType>Review</PublicationType>"
+        "</PublicationTypeList>"
+    )
+    after = (
+        "<ChemicalList><Chemical><NameOfSubstance>sodium (2-quorvyl) acetate</NameOfSubstance></Chemical>"
+        "</ChemicalList><MeshHeadingList><MeshHeading><DescriptorName>Gout</DescriptorName></MeshHeading></MeshHeadingList>"
+    )
+    subjects = {"mesh": ("Gout",), "substances": ("sodium (2-quorvyl) acetate",)}
+    expected = Document("7", "A.", "", doi="10.5555/x", authors=("Doe, Jo",), publication_types=("Review",), **subjects)
+    assert read("a.nbib", nbib) == read("a.xml", pubmed_xml(article(7, "A.", "", inside, after))) == [expected]
+    assert expected.is_review and not expected.is_protocol
+
+
+@pytest.mark.parametrize(
+    "title, types, review, protocol",
+    [
+        ("Quorvex in gout: a systematic review", (), True, False),
+        ("Quorvex in gout: study protocol for a trial", (), False, True),
+        ("Quorvex in gout", ("Clinical Trial Protocol",), False, True),
+        ("A faster protocol for staining", ("Journal, Peer Reviewed Journal", "Book Review"), False, False),
+    ],
+)
+def test_reviews_and_protocols_are_told_by_type_or_title(title, types, review, protocol):
+    paper = Document("1", title, "", publication_types=types)
+    assert (paper.is_review, paper.is_protocol) == (review, protocol)
+
+
+def test_an_update_file_replaces_and_deletes(save):
+    def version(number, text):
+        record = article(1, "A.", f"<AbstractText>{text}</AbstractText>")
+        return record.replace("<PMID>", f'<PMID Version="{number}">')
+
+    other = '<OtherAbstract Language="{}"><AbstractText>{}</AbstractText></OtherAbstract>'.format
+    translated = article(3, "C.", "", after=other("fre", "Oui.") + other("eng", "Yes."))
+    first = save("1.xml", pubmed_xml(version(1, "It worked in every single group."), article(2, "B.", ""), translated))
+    update = save("2.xml", pubmed_xml(version(2, "It failed."), "<DeleteCitation><PMID>2</PMID></DeleteCitation>"))
+    library = read_library([first, update])
+    assert [(paper.id, paper.abstract) for paper in library.documents] == [("1", "It failed."), ("3", "Yes.")]
+    assert "deleted by PubMed: 1" in library.summary()
+
+
+@pytest.mark.parametrize(
+    "name, content",
+    [
+        ("type_last.ris", "TI  - A\nAB  - One.\nTY  - JOUR\nER  - \nTI  - B\nAB  - Two.\nTY  - JOUR\nER  - \n"),
+        ("no_type.txt", "TI  - A\nAB  - One.\nER  - \nTI  - B\nAB  - Two.\nER  - \n"),
+        ("no_end.ris", "TY  - JOUR\nTI  - A\nAB  - One.\nTI  - B\nAB  - Two.\n"),
+        ("joined.ris", "TY  - JOUR\nTI  - A\nAB  - One.\nER  - \ufeffTY  - JOUR\nTI  - B\nAB  - Two.\nER  -"),
+        ("one_space.ris", "TY - JOUR\nTI - A\nAB - One.\nER -\nTY - JOUR\nTI - B\nAB - Two.\nER -"),
+        ("joined.nbib", "PMID- 1\nTI  - A\nAB  - One.PMID- 2\nTI  - B\nAB  - Two."),
+        ("quotes.tsv", 'Note\tTI\tAB\n"x\tA\tOne.\ny"\tB\tTwo.\n'),
+        ("last_cell.txt", 'TI\tAB\tNote\nA\tOne.\t"x\nB\tTwo.\ty"\n'),
+        ("excel.tsv", 'TI\tNote\tAB\nA\t"x\n""y"""\tOne.\nB\t\t"Two."\n'),
+    ],
+)
+def test_no_record_swallows_the_next(read, name, content):
+    assert [paper.text for paper in read(name, content)] == ["A One.", "B Two."]
+
+
+@pytest.mark.parametrize("line", ["ER - positive.", "HR - negative.", "T2 - weighted.", "CI - 0.5 to 0.9."])
+def test_a_wrapped_ris_line_that_looks_like_a_field_is_text(read, line):
+    (paper,) = read("a.ris", f"TY  - JOUR\nAB  - They were\n{line}\nDO  - 10.5555/a\nER  - \n")
+    assert (paper.abstract, paper.doi) == (f"They were {line}", "10.5555/a")
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        "<{n}>\nUI  - {n}\nTI  - A paper\nAB  - Its text.\n\n",
+        "RECORD {n}\nTITLE\n  A paper\nABSTRACT\n  Its text.\n\n",
+        "Doe J.\nA paper\n(2020) Journal\nABSTRACT: Its text.\nSOURCE: Scopus\n\n",
+        "RT Journal Article\nT1 The paper\nAB Its text.\n\n",
+        "Title: A paper\nIts text.\n\n",
+    ],
+)
+def test_many_records_in_an_unknown_layout_are_never_one_paper(read, record):
+    with pytest.raises(ValueError, match="several records.*RIS"):
+        read("a.txt", record.format(n=1) + record.format(n=2))
+
+
+@pytest.mark.parametrize("text", ["NA", "n/a", "[No abstract available]", "Abstract not available.", "-", "© 2020 X"])
+def test_a_placeholder_is_no_abstract(read, text):
+    assert read("a.ris", f"TY  - JOUR\nTI  - A\nAB  - {text}\n")[0].abstract == ""
+
+
+@pytest.mark.parametrize(
+    "name, opening, filler",
+    [
+        ("a.xml.gz", "<PubmedArticleSet><PubmedArticle>", "<a>" + "x" * 1000 + "</a>"),
+        ("a.json.gz", '[{"title": [', '"' + "x" * 1000 + '",'),
+    ],
+)
+def test_a_record_over_the_limit_is_refused(read, name, opening, filler):
+    with pytest.raises(ValueError, match=f"{name}.*limit of 20 MB"):
+        read(name, gzip.compress((opening + filler * 21_000).encode(), 1))
+
+
+def test_a_json_list_over_that_limit_is_streamed(read):
+    rows = [{"title": "A", "abstract": "x" * 1_000_000}] * 21
+    assert len(read("a.json", json.dumps({"articles": rows}))) == 21
