@@ -1,11 +1,13 @@
-"""Time and memory of the `biomedqa ask` command at 20,000 and 200,000 abstracts, on an idle machine.
+"""Time and memory of `biomedqa ask` at 20,000 abstracts and on a library of 200,000, on an idle machine.
 
 python benchmarks/ask_speed.py [SIZE ...]
 
 The export is in PubMed format. It repeats the real abstracts under new PMIDs, and each repeat renames the words that
 hold a digit, so that the vocabulary grows with the export. Download the models first, by running `ask` once.
+The last size is also stored as a library, whose first answer is set against that of the 12-paper example.
 """
 
+import json
 import os
 import re
 import subprocess
@@ -16,14 +18,16 @@ import time
 from pathlib import Path
 
 import numpy as np
-from ask_corpus import among_abstracts, edition, snippet_articles
+from ask_corpus import corpus, edition
+
+from biomedqa.data.documents import Document
+from biomedqa.literature.literature import PASSAGES
 
 QUESTIONS = 40
+EXAMPLE = Path(__file__).parents[1] / "examples" / "export.nbib"
 
 
-def write_export(path: Path, size: int) -> None:
-    articles = snippet_articles(edition(9)[:QUESTIONS])
-    papers = among_abstracts(articles)[::-1]
+def write_export(path: Path, papers: list[Document], size: int) -> None:
     with path.open("w", encoding="utf-8") as file:
         for number in range(size):
             repeat, at = divmod(number, len(papers))
@@ -46,34 +50,47 @@ def measure(export: Path, questions: Path) -> dict[str, float]:
     ]
     times = [time.perf_counter()]
     process = subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"PYTHONUNBUFFERED": "1"})
-    times += [time.perf_counter() for _ in process.stdout or ()]
+    is_long = []
+    for line in process.stdout or ():
+        times.append(time.perf_counter())
+        is_long.append(json.loads(line)["passages_read"] > PASSAGES["yesno"])
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"biomedqa ask failed with status {status}")
-    first, *later = np.diff(times)
+    first, *rest = np.diff(times)
+    if not rest:
+        return {"first answer (s)": first, "peak memory (GB)": usage.ru_maxrss * 1024 / 1e9}
+    later = [seconds for seconds, long in zip(rest, is_long[1:], strict=True) if not long]
     return {
         "first answer (s)": first,
         "later answers, median (s)": np.median(later),
         "later answers, slowest (s)": max(later),
+        "later answers with long lists, slowest (s)": max(rest),
         "peak memory (GB)": usage.ru_maxrss * 1024 / 1e9,
     }
 
 
+def show(name: str, figures: dict[str, float]) -> None:
+    print(name, *(f"  {what}: {value:.2f}" for what, value in figures.items()), sep="\n", flush=True)
+
+
 def main() -> None:
     sizes = [int(size) for size in sys.argv[1:]] or [20_000, 200_000]
+    papers, own = corpus()
+    asked = [gold for gold in edition(6) if gold.id in own][:QUESTIONS]
     with tempfile.TemporaryDirectory() as folder:
         export, questions = Path(folder, "export.nbib"), Path(folder, "questions.txt")
-        questions.write_text(
-            "\n".join(" ".join(gold.body.split()) for gold in edition(9)[:QUESTIONS]), encoding="utf-8"
-        )
-        first = None
+        questions.write_text("\n".join(" ".join(gold.body.split()) for gold in asked), encoding="utf-8")
         for size in sizes:
-            write_export(export, size)
-            figures = measure(export, questions)
-            first = first or figures
-            print(f"{size:,} abstracts ({size / sizes[0]:g} times the first size)")
-            for name, value in figures.items():
-                print(f"  {name}: {value:.2f} ({value / first[name]:.1f} times)", flush=True)
+            write_export(export, papers, size)
+            if size == sizes[0]:
+                show(f"{size:,} abstracts", measure(export, questions))
+        start, library = time.perf_counter(), Path(folder, "library")
+        subprocess.run([Path(sys.executable).with_name("biomedqa"), "index", export, "-o", library], check=True)
+        print(f"Indexing {sizes[-1]:,}: {time.perf_counter() - start:.0f} s, {library.stat().st_size / 1e9:.2f} GB")
+        questions.write_text("What is the most common mutation in polycythaemia vera?", encoding="utf-8")
+        for name, path in [("The example", EXAMPLE), ("The library", library)] * 3:
+            show(name, measure(path, questions))
 
 
 if __name__ == "__main__":

@@ -15,6 +15,8 @@ BENCHMARKS = (
     "bioasq_batch",
     "ask_speed",
     "cloze_scale",
+    "extraction_speed",
+    "fulltext",
 )
 
 

@@ -7,7 +7,7 @@ import math
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -42,7 +42,7 @@ from .encoder_loading import LoadedEncoder, load_encoder, lowers_case
 from .encoders import encode_packed
 from .fields import Batch, Item
 from .publishing import Publishable, outdated_weights
-from .windows import Window, Windower
+from .windows import Windower
 
 FORMAT_VERSION = 1
 # Where a model came from, as JSON: its base model, data, recipe and measured scores. Its card is written from this.
@@ -132,7 +132,7 @@ class ReaderConfig(Publishable, PreTrainedConfig):
 
 class HasWindows(Protocol):
     @property
-    def windows(self) -> list[Window]: ...
+    def windows(self) -> Sequence[Sized]: ...
 
 
 Question = TypeVar("Question")  # an item once it is checked

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator
+from typing import Any
 
 import torch
 from transformers import PreTrainedModel
@@ -84,3 +85,20 @@ def classify_windows(
         rows.append(torch.cat(parts, 1))
         order += group
     return torch.cat(rows)[torch.tensor(order).argsort()]
+
+
+def skip_unused_distances(encoder: torch.nn.Module) -> None:
+    """DeBERTa scores 512 distances in each layer, even for a short sentence. Only those that occur are needed.
+
+    The results are the same, in about half the time. Other encoders are left as they are.
+    """
+    for module in encoder.modules():
+        if hasattr(module, "pos_ebd_size"):
+            module.register_forward_pre_hook(_keep_near_distances, with_kwargs=True)
+
+
+def _keep_near_distances(attention: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    distances = kwargs["rel_embeddings"]  # [2 * reach, hidden], with distance 0 in the middle
+    reach = len(distances) // 2
+    attention.pos_ebd_size = near = min(reach, args[0].shape[1])
+    return args, kwargs | {"rel_embeddings": distances[reach - near : reach + near]}

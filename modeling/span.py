@@ -85,23 +85,7 @@ class SpanReaderProcessor(ReaderProcessor[SpanQuestion, EncodedQuestion]):
         return pack([window for question in encoded for window in question.windows])
 
     def labels(self, encoded: Sequence[EncodedQuestion], items: Sequence[Item]) -> Batch:
-        masks, spans, owners = [], [], []
-        weights: list[float] = []
-        at = 0
-        for window, answers in window_answers(encoded, items):
-            positions = np.arange(len(window)) - window.passage_at
-            masks.append((positions >= 0) & (positions < window.last - window.first))
-            for mentions in answers or [[(0, 0)]]:
-                spans += [(at + first, at + last) for first, last in mentions]
-                owners += [len(weights)] * len(mentions)
-                weights.append(1 / max(1, len(answers)))
-            at += len(window)
-        return {
-            "passage_mask": joined(masks),
-            "mention_spans": torch.tensor(spans),
-            "mention_answers": torch.tensor(owners),
-            "answer_weights": torch.tensor(weights),
-        }
+        return span_labels(encoded, items)
 
     def decode(
         self, encoded: Sequence[EncodedQuestion], output: ModelOutput, top_k: int = 5, **_: Any
@@ -138,6 +122,27 @@ class SpanReaderProcessor(ReaderProcessor[SpanQuestion, EncodedQuestion]):
 def check_count(name: str, value: object, least: int) -> None:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def span_labels(encoded: Sequence[EncodedQuestion], items: Sequence[Item]) -> Batch:
+    """What `span_loss` takes."""
+    masks, spans, owners = [], [], []
+    weights: list[float] = []
+    at = 0
+    for window, answers in window_answers(encoded, items):
+        positions = np.arange(len(window)) - window.passage_at
+        masks.append((positions >= 0) & (positions < window.last - window.first))
+        for mentions in answers or [[(0, 0)]]:
+            spans += [(at + first, at + last) for first, last in mentions]
+            owners += [len(weights)] * len(mentions)
+            weights.append(1 / max(1, len(answers)))
+        at += len(window)
+    return {
+        "passage_mask": joined(masks),
+        "mention_spans": torch.tensor(spans),
+        "mention_answers": torch.tensor(owners),
+        "answer_weights": torch.tensor(weights),
+    }
 
 
 def window_answers(

@@ -52,7 +52,21 @@ class ListReaderConfig(SpanReaderConfig):
         return self.method in ("start-end", "combined")
 
 
-_IGNORED = -100
+IGNORED = -100
+
+
+def tag_labels(encoded: Sequence[EncodedQuestion], items: Sequence[Item], opening_tag: int) -> torch.Tensor:
+    """[tokens]: 0 outside an answer, `opening_tag` on its first token, and 1 on the rest."""
+    rows = []
+    for window, answers in window_answers(encoded, items):
+        row = np.zeros(len(window), dtype=np.int64)
+        # Where mentions overlap, the longer one wins.
+        for first, last in sorted((span for spans in answers for span in spans), key=lambda s: s[0] - s[1]):
+            if not row[first : last + 1].any():
+                row[first : last + 1] = 1
+                row[first] = opening_tag
+        rows.append(row)
+    return joined(rows)
 
 
 class ListReaderProcessor(SpanReaderProcessor):
@@ -61,16 +75,8 @@ class ListReaderProcessor(SpanReaderProcessor):
 
     def labels(self, encoded: Sequence[EncodedQuestion], items: Sequence[Item]) -> Batch:
         labels = super().labels(encoded, items)
-        rows = []
-        for window, answers in window_answers(encoded, items):
-            row = np.zeros(len(window), dtype=np.int64)
-            # Where mentions overlap, the longer one wins.
-            for first, last in sorted((span for spans in answers for span in spans), key=lambda s: s[0] - s[1]):
-                if not row[first : last + 1].any():
-                    row[first : last + 1] = 1
-                    row[first] = len(self.config.tags) - 1 if self.config.tags else 1
-            rows.append(row)
-        return labels | {"tags": joined(rows).masked_fill(~labels["passage_mask"], _IGNORED)}
+        tags = tag_labels(encoded, items, max(1, len(self.config.tags) - 1))
+        return labels | {"tags": tags.masked_fill(~labels["passage_mask"], IGNORED)}
 
     def span_probabilities(self, passage: Passage, output: ModelOutput, rows: slice) -> np.ndarray:
         if not self.config.tags:
@@ -123,7 +129,7 @@ class ListReaderProcessor(SpanReaderProcessor):
 
 
 # The tag loss is summed over a window's tokens; this brings it to the size of the span loss.
-_TAG_LOSS_SCALE = 0.1
+TAG_LOSS_SCALE = 0.1
 
 
 class ListReader(SpanReader):
@@ -158,7 +164,7 @@ class ListReader(SpanReader):
         tags = labels.pop("tags", None)
         if tags is not None and tag_logits is not None:
             total = nn.functional.cross_entropy(tag_logits, tags, reduction="sum")
-            losses.append(_TAG_LOSS_SCALE * total / len(window_lengths))
+            losses.append(TAG_LOSS_SCALE * total / len(window_lengths))
         if labels and span_logits is not None:
             losses.append(span_loss(span_logits, window_lengths, **labels))
         loss = torch.stack(losses).sum() if losses else None

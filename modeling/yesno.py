@@ -1,11 +1,8 @@
 """The yes/no classifier: each passage votes yes, no or neither, and the votes are pooled."""
 
 import logging
-import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypedDict
 
 import torch
 from torch import nn
@@ -14,12 +11,14 @@ from transformers import AutoModelForSequenceClassification
 from transformers.utils import ModelOutput
 
 from .base import ReaderConfig, ReaderModel
+from .claims import as_statement
 from .encoder_loading import LoadedEncoder
 from .encoders import classify_windows
-from .fields import Batch, Evidence, Item, passages_field, text_field
+from .fields import Batch, Item, passages_field, text_field
 from .segments import segment_logsumexp, segment_max, segment_sum
 from .sentence_pairs import EncodedSentences, SentenceProcessor
 from .sentences import Sentence, shortlist, split_passages
+from .votes import Verdict, sentence_counts, verdict
 
 
 class YesNoConfig(ReaderConfig):
@@ -43,23 +42,6 @@ class YesNoConfig(ReaderConfig):
 
 VOTES = ("no", "yes", "neither")
 NEITHER = VOTES.index("neither")
-_AUXILIARY = re.compile(r"^(?:is|are|was|were|do|does|did|can|could|has|have|should)\s+(?=\w)", re.IGNORECASE)
-
-
-class Vote(Evidence):
-    answer: str
-    relevance: float
-
-
-class Verdict(TypedDict):
-    answer: str
-    score: float
-    evidence: list[Vote]
-
-
-def as_statement(question: str) -> str:
-    """Close enough to a hypothesis for an entailment model, which has seen few questions."""
-    return _AUXILIARY.sub("", question).rstrip("?. ") + "."
 
 
 class YesNoProcessor(SentenceProcessor[tuple[str, list[str]]]):
@@ -84,7 +66,7 @@ class YesNoProcessor(SentenceProcessor[tuple[str, list[str]]]):
         return EncodedSentences(body, sentences, self.pair(hypothesis, sentences, question_first=False))
 
     def collate(self, encoded: Sequence[EncodedSentences]) -> Batch:
-        counts = [count for question in encoded for count in _sentence_counts(question)]
+        counts = [count for question in encoded for count in sentence_counts(question.sentences)]
         return super().collate(encoded) | {"sentence_counts": torch.tensor(counts)}
 
     def labels(self, encoded: Sequence[EncodedSentences], items: Sequence[Item]) -> Batch:
@@ -92,42 +74,17 @@ class YesNoProcessor(SentenceProcessor[tuple[str, list[str]]]):
         for question, item in zip(encoded, items, strict=True):
             if item.get("answer") not in VOTES:
                 raise ValueError(f"'answer' must be one of {', '.join(VOTES)}, not {item.get('answer')!r}.")
-            labels += [VOTES.index(item["answer"])] * len(_sentence_counts(question))
+            labels += [VOTES.index(item["answer"])] * len(sentence_counts(question.sentences))
         return {"labels": torch.tensor(labels)}
 
     def decode(self, encoded: Sequence[EncodedSentences], output: ModelOutput, **options: object) -> list[Verdict]:
-        passages = [len(_sentence_counts(question)) for question in encoded]
+        passages = [len(sentence_counts(question.sentences)) for question in encoded]
         logits = (output.passage_logits.detach() / self.config.temperature).split(passages)
         weights = output.passage_relevance.detach().sigmoid()
         if self.config.pooling == "mean":
             weights = torch.ones_like(weights)
         shares = output.sentence_shares.detach().split([len(question.sentences) for question in encoded])
-        return [_verdict(*parts) for parts in zip(encoded, logits, weights.split(passages), shares, strict=True)]
-
-
-def _sentence_counts(question: EncodedSentences) -> list[int]:
-    return list(Counter(sentence.passage for sentence in question.sentences).values())
-
-
-def _vote(logit: torch.Tensor) -> tuple[str, float]:
-    return "yes" if logit >= 0 else "no", float(logit.abs().sigmoid())
-
-
-def _verdict(question: EncodedSentences, logits: torch.Tensor, weights: torch.Tensor, shares: torch.Tensor) -> Verdict:
-    evidence: list[Vote] = []
-    first = 0
-    for logit, weight, own in zip(logits, weights.tolist(), shares.split(_sentence_counts(question)), strict=True):
-        vote, confidence = _vote(logit)
-        deciding = question.sentences[first + int(own.argmax() if vote == "yes" else own.argmin())]
-        first += len(own)
-        # A passage takes a side only if that side is likelier than the other and "neither" together.
-        strength = confidence * weight
-        answer = vote if strength > 0.5 else "neither"
-        evidence.append({**deciding.as_evidence(strength), "answer": answer, "relevance": weight})
-    # With less than one passage's worth of evidence, the score shrinks towards a half.
-    answer, score = _vote((logits * weights).sum() / weights.sum().clamp(min=1))
-    evidence.sort(key=lambda entry: -entry["score"])
-    return {"answer": answer, "score": score, "evidence": evidence}
+        return list(map(verdict, (question.sentences for question in encoded), logits, weights.split(passages), shares))
 
 
 logger = logging.getLogger(__name__)

@@ -139,11 +139,13 @@ class ReaderPipeline(Pipeline):
         good = [one for one in batch if not isinstance(one, ValueError)]
         if not good:
             return [one for one in batch if isinstance(one, ValueError)]
+        answers = iter(self.postprocess(self._run(good), **options))
+        return [one if isinstance(one, ValueError) else next(answers) for one in batch]
+
+    def _run(self, encoded: Sequence[Encoded]) -> tuple[Sequence[Encoded], ModelOutput]:
         autocast = torch.autocast(self.device.type, self.autocast_dtype) if self.autocast_dtype else nullcontext()
         with autocast, type(self).kernels(self.device):
-            output = self._forward(good)
-        answers = iter(self.postprocess((good, output), **options))
-        return [one if isinstance(one, ValueError) else next(answers) for one in batch]
+            return encoded, self._forward(encoded)
 
     def preprocess(self, question: object) -> Encoded:
         return self.processor.encode(question)

@@ -1,6 +1,6 @@
 """Measure the starters, and write their scores, licences and terms into their configs. Needs $BIOMEDQA_DATA.
 
-python scripts/score_starters.py [cloze] [bioasq]
+python scripts/score_starters.py [cloze] [8B] [9B] [10B]
 
 Then run scripts/render_cards.py. Scores that a starter's recipe measured on other data are kept.
 """
@@ -37,14 +37,13 @@ def cloze() -> Iterator[Measured]:
             yield "cloze-qa", name, split, model_figures(gold, mark_model(gold, None))
 
 
-def bioasq() -> Iterator[Measured]:
+def bioasq(edition: str) -> Iterator[Measured]:
     """One submission an edition, so ideal answers build on the other starters' exact answers."""
-    for edition, split in ((8, "dev"), (9, "dev"), (10, "test")):
-        figures = evaluate_bioasq(sorted((DATA / "bioasq" / "golden").glob(f"{edition}B*.json")))["mean"]
-        for name, task in TASKS.items():
-            prefix = "rouge" if task.question_type == "summary" else f"{task.question_type}_"
-            if own := {key: value for key, value in figures.items() if key.startswith(prefix)}:
-                yield name, f"BioASQ {edition}B golden", split, own
+    figures = evaluate_bioasq(sorted((DATA / "bioasq" / "golden").glob(f"{edition}*.json")))["mean"]
+    for name, task in TASKS.items():
+        prefix = "rouge" if task.question_type == "summary" else f"{task.question_type}_"
+        if own := {key: value for key, value in figures.items() if key.startswith(prefix)}:
+            yield name, f"BioASQ {edition} golden", "test" if edition == "10B" else "dev", own
 
 
 def record(task: str, dataset: str, split: str, metrics: dict[str, float]) -> None:
@@ -58,8 +57,7 @@ def record(task: str, dataset: str, split: str, metrics: dict[str, float]) -> No
     path.write_text(json.dumps(config, indent=2, sort_keys=True) + "\n", encoding="utf-8", newline="\n")
 
 
-for measure in (cloze, bioasq):
-    if measure.__name__ in sys.argv or not sys.argv[1:]:
-        for measured in measure():
-            print(*measured, flush=True)
-            record(*measured)
+for part in sys.argv[1:] or ("cloze", "8B", "9B", "10B"):
+    for measured in cloze() if part == "cloze" else bioasq(part):
+        print(*measured, flush=True)
+        record(*measured)

@@ -1,6 +1,7 @@
 """Biomedical question answering. Importing this package registers its models and pipelines with transformers."""
 
 import sys
+from pkgutil import resolve_name
 
 # `python -m biomedqa` runs this file before __main__.py, with "-m" in place of the program's name.
 if sys.argv[:1] == ["-m"] and sys.orig_argv[-len(sys.argv)].removeprefix("-m") == __name__:
@@ -13,6 +14,8 @@ from .hub import adapters
 from .hub.card_files import CardFiles
 from .modeling.aoa import AoAReaderForCloze
 from .modeling.ensemble import WeightedEnsemble
+from .modeling.evidence import EvidenceReader
+from .modeling.extraction import FieldExtractor
 from .modeling.generator import AnswerGenerator
 from .modeling.mention import MentionReader
 from .modeling.publishing import Publishable
@@ -21,10 +24,14 @@ from .modeling.scibert_max import SciBertMaxReader
 from .modeling.span import SpanReader
 from .modeling.span_list import ListReader
 from .modeling.yesno import YesNoClassifier
+from .modeling.yesno_voter import YesNoVoter
+from .pipelines.pipeline_extraction import ExtractionPipeline
 
 __all__ = [
     "AnswerGenerator",
     "AoAReaderForCloze",
+    "EvidenceReader",
+    "FieldExtractor",
     "ListReader",
     "MentionReader",
     "SciBertMaxReader",
@@ -32,8 +39,13 @@ __all__ = [
     "SpanReader",
     "WeightedEnsemble",
     "YesNoClassifier",
+    "YesNoVoter",
 ]
 
 registry.register()
 adapters.register()
 Publishable.cards = CardFiles()
+# Found by name on first use, since most programs never need it.
+ExtractionPipeline.other_reader = lambda *given: resolve_name(f"{__name__}.literature.other_columns:read_column")(
+    *given
+)

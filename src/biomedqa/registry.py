@@ -1,6 +1,6 @@
 """The one table of tasks. A new task is its model file, its pipeline, its training class and a row here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from transformers import AutoConfig, AutoModel, AutoModelForQuestionAnswering, AutoProcessor
@@ -9,6 +9,8 @@ from transformers.pipelines import PIPELINE_REGISTRY
 from .modeling.aoa import AoAReaderForCloze
 from .modeling.base import ReaderModel
 from .modeling.ensemble import WeightedEnsemble
+from .modeling.evidence import EvidenceReader
+from .modeling.extraction import FieldExtractor
 from .modeling.generator import AnswerGenerator
 from .modeling.mention import MentionReader
 from .modeling.ranker import SentenceRanker
@@ -16,8 +18,11 @@ from .modeling.scibert_max import SciBertMaxReader
 from .modeling.span import SpanReader
 from .modeling.span_list import ListReader
 from .modeling.yesno import YesNoClassifier
+from .modeling.yesno_voter import YesNoVoter
 from .pipelines.pipeline_base import ReaderPipeline
 from .pipelines.pipeline_cloze import ClozePipeline
+from .pipelines.pipeline_evidence import EvidencePipeline
+from .pipelines.pipeline_extraction import ExtractionPipeline
 from .pipelines.pipeline_factoid import FactoidPipeline
 from .pipelines.pipeline_ideal import IdealAnswerPipeline
 from .pipelines.pipeline_list import ListPipeline
@@ -35,6 +40,8 @@ class Task:
     example: dict[str, str | list[str]]
     # What `ask` and BioASQ files call the questions that it answers, if they have such a type.
     question_type: str | None = None
+    # By model type, for a model that is trained in another way than the rest.
+    training_of: dict[str, str] = field(default_factory=dict)
 
     @property
     def starter(self) -> Path:
@@ -70,8 +77,9 @@ _ROWS = (
     ),
     Task(
         YesNoPipeline,
-        (YesNoClassifier,),
+        (YesNoVoter, YesNoClassifier),
         training="yesno_task:YesNoTask",
+        training_of={"yesno-voter": "yesno_voter_task:YesNoVoterTask"},
         example={"question": "Does imatinib inhibit a kinase?", "context": _PASSAGE},
         question_type="yesno",
     ),
@@ -81,6 +89,21 @@ _ROWS = (
         training="ideal_task:IdealTask",
         example={"question": "How does imatinib work?", "context": _PASSAGE},
         question_type="summary",
+    ),
+    Task(
+        EvidencePipeline,
+        (EvidenceReader,),
+        training="evidence_task:EvidenceTask",
+        example={"question": "Does imatinib inhibit a kinase?", "context": _PASSAGE},
+    ),
+    Task(
+        ExtractionPipeline,
+        (FieldExtractor,),
+        training="extraction_task:ExtractionTask",
+        example={
+            "context": "We randomised 120 adults with gout to zorbamine (n = 61) or placebo (n = 59) for 12 weeks.",
+            "columns": ["sample_size", "comparator", "duration"],
+        },
     ),
 )
 TASKS = {task.pipeline.task_name: task for task in _ROWS}

@@ -1,8 +1,20 @@
 """The arguments of every command. `biomedqa.cli` has a module for each that carries it out."""
 
 import argparse
+import re
 from collections.abc import Sequence
 from importlib.metadata import version
+
+_EXPORTS = (
+    "files or folders: PubMed format or XML, RIS, CSV, Excel, PDF, PMC XML, PubTator, BioC, JSON, text or a library"
+)
+
+
+def _years(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d{4})? ?([-–:]|\.\.)? ?(\d{4})?", text.strip())
+    if not found or not (found[1] or found[3]) or found[1] and found[3] and found[1] > found[3]:
+        raise argparse.ArgumentTypeError("must be like 2015-2020, 2015- or 2020")
+    return int(found[1] or 0), int(found[3] or (9999 if found[2] else found[1]))
 
 
 def _share(text: str) -> float:
@@ -25,6 +37,12 @@ def _add_answering(parser: argparse.ArgumentParser) -> None:
     bioasq.add_argument("--languagetool", metavar="URL", help="your LanguageTool server, for an answer generator")
 
 
+def _add_names(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--names", action="append", default=[], metavar="FILE", help="your own other names for things; may be repeated"
+    )
+
+
 def _add_checkpoint(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "checkpoint",
@@ -34,43 +52,89 @@ def _add_checkpoint(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--task", help="only for a SQuAD checkpoint, which names none: factoid-qa or list-qa")
 
 
+def _add_reviewing(parser: argparse.ArgumentParser, outputs: str) -> None:
+    parser.add_argument(
+        "-o", "--output", action="append", default=[], metavar="FILE", help=f"{outputs}; may be repeated"
+    )
+    parser.add_argument("--format", choices=("table", "jsonl", "csv", "html"), help="for standard output (table)")
+    _add_merged(parser)
+    _add_names(parser)
+    parser.add_argument(
+        "--model",
+        action="append",
+        default=[],
+        metavar="[TYPE=]MODEL",
+        help="a checkpoint in place of a starter, as in relevance=MODEL for the evidence model; may be repeated",
+    )
+    parser.add_argument("--device", help="such as cpu or cuda:1 (a GPU if there is one)")
+    only = parser.add_argument_group("which papers")
+    only.add_argument("--years", "--year", type=_years, metavar="FIRST-LAST", help="such as 2015-2020, 2015- or 2020")
+    only.add_argument(
+        "--publication-type",
+        action="append",
+        default=[],
+        metavar="TYPE",
+        help='such as "clinical trial"; may be repeated',
+    )
+    only.add_argument(
+        "--ids", action="append", default=[], metavar="IDS|FILE", help="PMIDs or DOIs between commas, or a file of them"
+    )
+
+
+def _add_merged(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--merged", metavar="FILE", help="write a CSV of the records that were merged as one paper")
+
+
 def _ask(parser: argparse.ArgumentParser) -> None:
     parser.usage = '%(prog)s "QUESTION" EXPORT... [options]\n       %(prog)s --questions FILE EXPORT... [options]'
     parser.add_argument(
-        "inputs",
-        nargs="+",
-        metavar="QUESTION EXPORT",
-        help="the question in quotation marks, then files or folders: PubMed format, PubMed XML, RIS, PubTator, BioC, "
-        "CSV, Excel, JSON Lines or plain text",
+        "inputs", nargs="+", metavar="QUESTION EXPORT", help=f"the question in quotation marks, then {_EXPORTS}"
     )
     parser.add_argument("-q", "--questions", metavar="FILE", help="one question a line, or CSV or JSON Lines")
-    parser.add_argument(
-        "-o",
-        "--output",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help=".csv, .jsonl, .html or .txt; may be repeated",
-    )
-    parser.add_argument("--format", choices=("table", "jsonl", "csv", "html"), help="for standard output (table)")
-    parser.add_argument("--merged", metavar="FILE", help="write a CSV of the records that were merged as one paper")
     parser.add_argument("--per-paper", action="store_true", help="one row for every paper and question")
-    parser.add_argument("--type", help="factoid, list, yesno, summary or cloze (inferred)")
+    parser.add_argument("--type", help="factoid, list, yesno, summary, papers or cloze (inferred)")
     parser.add_argument(
         "--candidates", action="append", default=[], metavar="NAMES", help='for a cloze question: "warfarin; aspirin"'
     )
     parser.add_argument(
         "--threshold", type=_share, help='confidence under which the answer is "not found"; 0 gives the best guess'
     )
-    parser.add_argument("--passages", type=int, metavar="N", help="most sentences to read for a pooled question (24)")
     parser.add_argument(
-        "--model",
+        "--passages", type=int, metavar="N", help="most sentences to judge (40; 60 for yes/no; lists read on)"
+    )
+    _add_reviewing(parser, ".csv, .jsonl, .html, .txt, or .ris for the answering papers")
+
+
+def _extract(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("exports", nargs="+", metavar="EXPORT", help=_EXPORTS)
+    parser.add_argument("--template", metavar="NAME|FILE", help="the columns (trial, unless --column is given)")
+    parser.add_argument(
+        "--column",
         action="append",
         default=[],
-        metavar="[TYPE=]MODEL",
-        help="a checkpoint in place of a starter, or relevance=MODEL for the cross-encoder; may be repeated",
+        metavar='"NAME=QUESTION"',
+        help="a question or a field; may be repeated",
     )
-    parser.add_argument("--device", help="such as cpu or cuda:1 (a GPU if there is one)")
+    parser.add_argument(
+        "--corrections",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="what the page saved, or the table as edited in a spreadsheet; may be repeated",
+    )
+    _add_reviewing(parser, ".xlsx, .csv, .jsonl, .txt, or .html for the review page")
+
+
+def _compare(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("first", metavar="CORRECTIONS", help="one person's .json, .xlsx or .csv")
+    parser.add_argument("second", metavar="CORRECTIONS", help="the other's")
+    parser.add_argument("-o", "--output", metavar="FILE.csv", help="where to write (standard output)")
+
+
+def _index(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("exports", nargs="+", metavar="EXPORT", help=_EXPORTS)
+    parser.add_argument("-o", "--output", required=True, metavar="LIBRARY", help="a new file, or a library to add to")
+    _add_merged(parser)
 
 
 def _predict(parser: argparse.ArgumentParser) -> None:
@@ -78,6 +142,13 @@ def _predict(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", metavar="FILE", help="where to write; a stopped run resumes (standard output)"
     )
+    parser.add_argument(
+        "--exports",
+        nargs="+",
+        metavar="EXPORT",
+        help="BioASQ Phase A+: papers to search for questions without snippets",
+    )
+    _add_names(parser)
     _add_answering(parser)
 
 
@@ -140,6 +211,9 @@ def _push(parser: argparse.ArgumentParser) -> None:
 
 _COMMANDS = {
     "ask": (_ask, "answer questions from your own PubMed export"),
+    "extract": (_extract, "fill an evidence table: a row a paper, a column a question"),
+    "compare": (_compare, "list where two people's corrections of a table disagree"),
+    "index": (_index, "store papers as a library that opens at once"),
     "predict": (_predict, "answer a file of cloze questions, or a BioASQ test set"),
     "evaluate": (_evaluate, "score models or predictions against gold answers"),
     "train": (_train, "train a model from a recipe"),

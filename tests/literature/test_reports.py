@@ -5,7 +5,7 @@ import pytest
 from lxml import html
 
 from biomedqa.literature import Answer, Evidence, Paper, Result, write_report
-from biomedqa.literature.report_csv import as_text
+from biomedqa.literature.reports.csv import as_text
 
 SCRIPT = "<script>alert(1)</script>"
 PAPER = Paper("7", "7", f"@{SCRIPT}", "2020", "J Test", retracted=True)
@@ -92,6 +92,31 @@ def test_only_data_files_list_a_distant_runner_up(tmp_path, name, listed):
     distant = Answer("Distant", 0.02, FOUND.answers[0].evidence)
     results = [Result("Which?", "factoid", True, [*FOUND.answers, distant])]
     assert ("Distant" in written(tmp_path, name, results)) == listed
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.html", "a.csv", "a.jsonl"])
+def test_every_output_shows_the_verdict_what_a_paper_is_and_what_was_matched(tmp_path, name):
+    def quoted(**fields):
+        return [Evidence(Paper("8", "8", "A title.", "2021", "J", False, **fields), "It helped.", 0, 0, 10, 0.9)]
+
+    result = Result(
+        "Does Zorvex help?",
+        "yesno",
+        True,
+        [
+            Answer("yes", 0.5, quoted(authors=("Okafor N", "Li W"), concern=True)),
+            Answer("no difference", 0.5, quoted()),
+        ],
+        verdict="mixed",
+        related=quoted(kind="protocol"),
+        matched={"Zorvex": ["zorvamab"]},
+        suggestions={"helpp": "helps"},
+    )
+    text = written(tmp_path, name, [result]).lower()
+    assert all(
+        word in text for word in ("mixed", "no difference", "okafor", "concern", "protocol", "zorvamab", "helps")
+    )
+    assert Result.from_dict(json.loads(json.dumps(result.to_dict()))) == result
 
 
 def test_an_unknown_extension_is_refused(tmp_path):

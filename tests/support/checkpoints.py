@@ -22,7 +22,13 @@ _SMALL = {"gru_size": 4, "mlp_size": 4, "head_size": 4, "max_answer_tokens": 6, 
 
 def small_reader(kind, encoder):
     names = MODELS[kind].config_class.setting_names()
-    return tiny.reader(MODELS[kind], encoder, **{name: value for name, value in _SMALL.items() if name in names})
+    model = tiny.reader(MODELS[kind], encoder, **{name: value for name, value in _SMALL.items() if name in names})
+    # These heads start at zero, where every input would get the same scores.
+    for head in {"evidence-reader": ["head", "marks"], "yesno-voter": ["head"], "field-extractor": ["spans"]}.get(
+        kind, ()
+    ):
+        getattr(model, head).weight.data.normal_()
+    return model
 
 
 def every_model(folder):

@@ -157,7 +157,7 @@ def test_flags_override_any_setting():
         ("--recipe ensemble-cpu --holdout 0", "held back from its members"),
         ("--recipe ensemble-cpu --aoa-cpu.holdout 0", "held back from its members"),
         ("--recipe aoa-cpu --model weighted-ensemble", "needs two `members`"),
-        ("--recipe yesno-starter --unrelated -1", "'unrelated' can't be"),
+        ("--recipe yesno-cpu --unrelated -1", "'unrelated' can't be"),
         ("--recipe aoa-gpu", "The recipes are"),
         ("--recipe aoa-cpu --train $NOT_SET_ANYWHERE/a", "not set"),
     ],

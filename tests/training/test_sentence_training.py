@@ -48,7 +48,7 @@ def dev_figures(model):
 def test_yesno_learns_and_reports_its_data(bert, settings, caplog):
     with caplog.at_level(logging.INFO, "biomedqa"):
         model = train(
-            load_recipe("yesno-starter", encoder=bert, **settings | {"epochs": 8, "near_misses": 0.2, "unrelated": 0.1})
+            load_recipe("yesno-cpu", encoder=bert, **settings | {"epochs": 8, "near_misses": 0.2, "unrelated": 0.1})
         )
     assert "dropped 4 training questions that recur" in caplog.text
     assert "16 of 17 used; dropped 1 with no passages" in caplog.text

@@ -19,7 +19,7 @@ def holds_bioasq(paths: Sequence[str], args: argparse.Namespace) -> bool:
     kinds = {is_bioasq(local_path(path)) for path in paths}
     if len(kinds) > 1:
         raise ValueError("Some of these files are BioASQ and some are not. Give one kind at a time.")
-    if kinds == {False} and (stray := [name for name in _BIOASQ_ONLY if getattr(args, name)]):
+    if kinds == {False} and (stray := [name for name in (*_BIOASQ_ONLY, "exports") if vars(args).get(name)]):
         raise ValueError(f"--{stray[0]} is for BioASQ files, and {paths[0]} is not one.")
     return kinds.pop()
 

@@ -76,20 +76,20 @@ def read_json_sources(paths: Paths) -> Iterator[tuple[str, Any]]:
             names.add(name)
 
 
-def question_items(content: Any, source: str) -> list[Any]:
+def question_items(content: object, source: str) -> list[Any]:
     """The unparsed questions of one file."""
     if not isinstance(content, dict) or not isinstance(content.get("questions"), list):
         raise ValueError(f'{source} is not a BioASQ file: expected {{"questions": [...]}}.')
     return content["questions"]
 
 
-def question_type(value: Any) -> str | None:
+def question_type(value: object) -> str | None:
     """One of `QUESTION_TYPES`, however it is spelt ("Yes/No"), or None."""
     kind = re.sub(r"[\W_]", "", str(value).lower())
     return kind if kind in QUESTION_TYPES else None
 
 
-def parse_question(item: Any, source: str = "", index: int = 0) -> BioASQQuestion:
+def parse_question(item: object, source: str = "", index: int = 0) -> BioASQQuestion:
     """Turn one item of a file's `questions` into a record, or raise a ValueError that says where and what."""
     try:
         if not isinstance(item, dict):
@@ -144,7 +144,7 @@ def _zip_members(path: Path) -> Iterator[tuple[str, str, Any]]:
         raise ValueError(f"{where} can't be read: {error}") from None
 
 
-def _is_text(value: Any) -> bool:
+def _is_text(value: object) -> bool:
     """JSON numbers count as text, as they do for the official scorer."""
     return isinstance(value, str | int | float) and not isinstance(value, bool)
 
@@ -156,14 +156,14 @@ def _required(item: dict[str, Any], field: str, strip: bool = True) -> str:
     return str(value).strip() if strip else str(value)
 
 
-def _strings(value: Any, field: str) -> list[str]:
+def _strings(value: object, field: str) -> list[str]:
     values = value if isinstance(value, list) else [] if value is None else [value]
     if not all(_is_text(one) for one in values):
         raise ValueError(f"its {field!r} must hold text")
     return [str(one) for one in values]
 
 
-def _snippets(items: Any) -> tuple[Snippet, ...]:
+def _snippets(items: object) -> tuple[Snippet, ...]:
     if items is None:
         return ()
     if not isinstance(items, list):
@@ -179,7 +179,7 @@ def _snippets(items: Any) -> tuple[Snippet, ...]:
     return tuple(snippets)
 
 
-def _exact_answer(value: Any, kind: str) -> ExactAnswer:
+def _exact_answer(value: object, kind: str) -> ExactAnswer:
     if kind == "summary" or value in (None, "", []):
         return None
     if kind == "yesno":

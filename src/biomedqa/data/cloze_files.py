@@ -68,7 +68,7 @@ def read_cloze_rows(path: PathLike) -> Iterator[Row]:
         yield row if isinstance(row, dict | ValueError) else ValueError(f"expected an object, not {repr(row)[:40]}")
 
 
-def _lines(path: PathLike) -> Iterator[Any]:
+def _lines(path: PathLike) -> Iterator[object]:
     with open_text(path) as file:
         for number, line in enumerate(file, 1):
             try:
@@ -81,7 +81,7 @@ def _lines(path: PathLike) -> Iterator[Any]:
                 yield ValueError(f"line {number} is not valid JSON: {getattr(error, 'msg', 'nested too deeply')}")
 
 
-def _parallel_rows(path: PathLike) -> Iterator[Any]:
+def _parallel_rows(path: PathLike) -> Iterator[object]:
     end = object()
     for number, values in enumerate(
         zip_longest(*(stream_items(path, f"{key}.item") for key in _PARALLEL), fillvalue=end)
@@ -94,7 +94,7 @@ def _parallel_rows(path: PathLike) -> Iterator[Any]:
         yield row
 
 
-def _table_rows(path: PathLike) -> Iterator[Any]:
+def _table_rows(path: PathLike) -> Iterator[object]:
     header = find_header(path, {"candidates", "entitieslist"})
     if header is None:
         raise ValueError(f"{path}: no header with the columns context, question and candidates")
@@ -105,7 +105,7 @@ def _table_rows(path: PathLike) -> Iterator[Any]:
         yield row
 
 
-def _listed(cell: str) -> Any:
+def _listed(cell: str) -> object:
     """A cell's list, as pandas or JSON write one, or typed with | or ; between its entries."""
     if re.fullmatch(r"""\[\s*["'{].*\]""", cell, re.DOTALL):
         try:

@@ -2,10 +2,12 @@
 
 import re
 import sys
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from operator import itemgetter
 
 Tally = Counter[str]
 
@@ -53,6 +55,17 @@ class Mention:
 
 
 @dataclass(frozen=True, slots=True)
+class FullText:
+    """A paper's body, with a paragraph, caption or table row on each line. The offsets here index `text`."""
+
+    text: str
+    sections: tuple[tuple[int, str], ...] = ()  # where each starts, and its name, as in "Results > Safety"
+    pages: tuple[tuple[int, int], ...] = ()  # where each of a PDF's starts, and its number from 1
+    file: str = ""  # the PDF
+    abstract_page: int = 0
+
+
+@dataclass(frozen=True, slots=True)
 class Document:
     """One paper. `id` is its PMID when it is all digits; readers give other papers an id that is not."""
 
@@ -74,6 +87,7 @@ class Document:
     volume: str = ""
     pages: str = ""
     revision: tuple[int, str] | None = field(default=None, compare=False)  # PubMed's version and date of revision
+    full_text: FullText | None = None
 
     @property
     def is_protocol(self) -> bool:
@@ -89,7 +103,28 @@ class Document:
 
     @property
     def text(self) -> str:
-        return f"{self.title} {self.abstract}"
+        """The title, one space and the abstract; and for a whole paper, a line break and its body."""
+        head = f"{self.title} {self.abstract}"
+        return f"{head}\n{self.full_text.text}" if self.full_text else head
+
+    @property
+    def body_start(self) -> int:
+        return len(self.title) + len(self.abstract) + 2
+
+    @property
+    def extent(self) -> str:
+        """How much of the paper there is to read: "full text", "abstract" or "title"."""
+        return "full text" if self.full_text else "abstract" if self.abstract else "title"
+
+    def locate(self, offset: int) -> tuple[str, int | None]:
+        """The section of a place in `text`, and its page if the paper is a PDF."""
+        whole, inside = self.full_text, offset - self.body_start
+        if not whole or inside < 0:
+            return "Title" if offset < len(self.title) else "Abstract", whole and whole.abstract_page or None
+        section, page = (
+            bisect_right(starts, inside, key=itemgetter(0)) - 1 for starts in (whole.sections, whole.pages)
+        )
+        return whole.sections[section][1] if section >= 0 else "", whole.pages[page][1] if page >= 0 else None
 
     @property
     def pmid(self) -> str:

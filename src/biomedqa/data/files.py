@@ -107,6 +107,13 @@ def open_text(path: PathLike, newline: str | None = None) -> Iterator[IO[str]]:
             raise ValueError(f"{path}: not UTF-8 text ({error.reason}). Save it as UTF-8 and try again") from error
 
 
+def read_bytes(path: PathLike) -> bytes:
+    with _open(path) as file:
+        if not _is_gzip(path) and os.path.getsize(path) > MAX_AT_ONCE:
+            raise ValueError(f"{path}: larger than the limit of {MAX_AT_ONCE // 10**6} MB")
+        return read_whole(file, path)
+
+
 def read_json(path: PathLike) -> Any:
     with open_text(path) as file:
         try:

@@ -8,8 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from tqdm import tqdm
+
 from .documents import Document, Tally
 from .exports import SUFFIXES, read_records
+from .exports.fulltext.body import UnreadablePaper
 from .exports.merging import apply_notices, combine, group_records
 from .exports.records import Deletion
 from .files import PathLike, suffix
@@ -41,19 +44,27 @@ class Library:
     records: int
     tally: Tally = field(default_factory=Counter)
     merged: list[MergedRecord] = field(default_factory=list)
+    skipped: list[Path] = field(default_factory=list)  # PDFs that could not be read
 
     def summary(self) -> str:
+        repairs = (f"{what}: {number:,}" for what, number in self.tally.items() if number)
+        duplicates = count(self.records - len(self.documents), "duplicate")
+        return f"Read {count(self.records, 'record')}: {self.holdings([duplicates], repairs)}."
+
+    def holdings(self, before: Iterable[str] = (), after: Iterable[str] = ()) -> str:
         flagged = {
             "with an expression of concern": sum(document.concern for document in self.documents),
+            "with their full text": sum(bool(document.full_text) for document in self.documents),
             "notices": sum(bool(document.notice) for document in self.documents),
         }
         parts = [
-            count(self.records - len(self.documents), "duplicate"),
-            f"{sum(not document.abstract for document in self.documents):,} without an abstract",
+            *before,
+            f"{sum(document.extent == 'title' for document in self.documents):,} without an abstract",
             f"{sum(document.retracted for document in self.documents):,} retracted",
-            *(f"{what}: {number:,}" for what, number in (flagged | self.tally).items() if number),
+            *(f"{what}: {number:,}" for what, number in flagged.items() if number),
+            *after,
         ]
-        return f"Read {count(self.records, 'record')}: {count(len(self.documents), 'paper')} ({', '.join(parts)})."
+        return f"{count(len(self.documents), 'paper')} ({', '.join(parts)})"
 
     def write_merged(self, path: PathLike) -> None:
         """Write a CSV with a row for each record that was merged, a paper's records together."""
@@ -95,8 +106,9 @@ def _build(records: Sequence[Document], sources: Sequence[str], tally: Tally) ->
     for group in group_records(records):
         paper = combine([records[place] for place, _ in sorted(group)])
         names[paper.id] += 1
-        if names[paper.id] > 1 or not paper.id:
+        while names[paper.id] > 1 or not paper.id:
             paper = replace(paper, id=f"{paper.id}#{names[paper.id]}")
+            names[paper.id] += 1
         documents.append(paper)
         if len(group) > 1:
             merged += [MergedRecord(paper.id, sources[place], reason, records[place]) for place, reason in group]
@@ -109,20 +121,30 @@ def merge_documents(records: Iterable[Document]) -> Library:
     return _build(given, [f"record {number}" for number in range(1, len(given) + 1)], Counter())
 
 
-def read_library(paths: PathLike | Iterable[PathLike]) -> Library:
-    """Read and merge files, or folders of them, in any supported formats."""
+def read_library(paths: PathLike | Iterable[PathLike], known: Sequence[Document] = ()) -> Library:
+    """Read and merge files, or folders of them, in any supported formats. `known` papers come before them."""
     tally: Tally = Counter()
-    read: list[tuple[Document, str]] = []
+    read = [(paper, "the library") for paper in known]
     deleted_at: dict[str, int] = {}
-    for path in export_files(paths):
+    unreadable: dict[Path, str] = {}
+    for path in tqdm(list(export_files(paths)), desc="Opening", unit="file", delay=3, disable=None, leave=False):
         number = 0
-        for number, record in enumerate(read_records(path, tally), 1):
-            if isinstance(record, Deletion):
-                deleted_at[record.pmid] = len(read)
-            else:
-                read.append((record, f"{path}, record {number}"))
+        try:
+            for number, record in enumerate(read_records(path, tally), 1):
+                if isinstance(record, Deletion):
+                    deleted_at[record.pmid] = len(read)
+                else:
+                    read.append((record, f"{path}, record {number}"))
+        except UnreadablePaper as error:
+            unreadable[path] = str(error)
+            continue
         if not number:
             raise ValueError(f"{path}: holds no records")
+    if unreadable and not read:
+        raise ValueError("\n".join(unreadable.values()))
+    for reason in unreadable.values():
+        logger.warning("Skipped %s.", reason)
     kept = [pair for place, pair in enumerate(read) if place >= deleted_at.get(pair[0].id, 0)]
-    tally["records deleted by PubMed"] += len(read) - len(kept)
-    return _build([record for record, _ in kept], [source for _, source in kept], +tally)
+    tally += Counter({"records deleted by PubMed": len(read) - len(kept), "files that were skipped": len(unreadable)})
+    library = _build([record for record, _ in kept], [source for _, source in kept], tally)
+    return replace(library, skipped=list(unreadable))

@@ -1,10 +1,12 @@
 """Writing results without losing work: inputs and models are never written over, and an edited file is kept."""
 
+import filecmp
 import hashlib
 import json
 import logging
 import os
 import re
+import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -65,18 +67,26 @@ def _replace(new: Path, target: Path, kind: Kind) -> None:
         last_written = _receipt(target).get("sha256")
         if stored_hash(target) not in (written, last_written):
             why = "has been edited" if last_written else "was already there"
-            logger.warning("%s %s, so it is kept as %s.", target.name, why, _keep(target))
+            logger.warning("%s %s, so it is kept as %s.", target.name, why, keep_copy(target))
     new.replace(target)
     # With no receipt, the next run only keeps a copy that it need not have.
     with suppress(ValueError), atomic_write(_receipt_path(target)) as file:
         json.dump({"version": _RECEIPT_VERSION, "kind": kind, "sha256": written}, file)
 
 
-def _keep(target: Path) -> Path:
-    """Rename table.csv to table.kept-1.csv, or to the first such name that is free."""
+def keep_copy(path: PathLike) -> Path:
+    """Copy table.csv to table.kept-1.csv, or to the first such name that is free or holds that copy already."""
+    target = Path(path)
     ending = "".join(target.suffixes[-2:]) if target.suffix.lower() == ".gz" else target.suffix
     names = (target.with_name(f"{target.name.removesuffix(ending)}.kept-{number}{ending}") for number in count(1))
-    return target.rename(next(name for name in names if not os.path.lexists(name)))
+    kept = next(
+        name for name in names if not os.path.lexists(name) or name.is_file() and filecmp.cmp(name, target, False)
+    )
+    if not kept.exists():
+        with open(target, "rb") as old, atomic_write(kept.with_suffix(".tmp"), "wb") as new:
+            shutil.copyfileobj(old, new)
+        kept.with_suffix(".tmp").replace(kept)
+    return kept
 
 
 def _receipt_path(target: Path) -> Path:
@@ -118,7 +128,9 @@ def _input_kind(path: Path) -> str:
     else:
         names = re.split(r"[,;\t|\n]", "\n".join(lines[:5])) if suffix(path) in (".csv", ".tsv", ".tab") else []
     fields = set(map(column_key, names))
-    if {"answer", "score"} <= fields or "idealanswer" in fields and "body" not in fields:
+    if {"answer", "score"} <= fields or "checks" in fields or "biomedqa-corrections" in head[:100]:
+        return ""
+    if "idealanswer" in fields and "body" not in fields:
         return ""
     if fields & _QUESTION_FIELDS or 2 * sum("?" in line for line in lines) > len(lines) and head[0] != "<":
         return "a question file"

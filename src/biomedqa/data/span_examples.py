@@ -111,15 +111,17 @@ def sample_passages(
     return sampled
 
 
-def near_misses(located: Sequence[Sequence[SpanExample]], rate: float, rng: random.Random) -> list[SpanExample]:
-    """Pair each question with other questions' passages that share its rare words but hold none of its answers.
+def near_misses(
+    located: Sequence[Sequence[SpanExample]], rate: float, rng: random.Random, passages: Sequence[str] = ()
+) -> list[SpanExample]:
+    """Pair each question with passages that share its rare words but hold none of its answers.
 
     These teach a reader to say "no answer here" about passages that a search finds on a nearby topic. `rate` is the
-    mean number for a question.
+    mean number for a question. They are drawn from `passages`, or else from those of the other questions.
     """
     if not rate:
         return []
-    passages = list(dict.fromkeys(example.passage for examples in located for example in examples))
+    passages = passages or list(dict.fromkeys(example.passage for examples in located for example in examples))
     holders: dict[str, list[int]] = defaultdict(list)
     lengths = [math.sqrt(len(passage)) for passage in passages]
     for index, passage in enumerate(passages):
@@ -138,7 +140,9 @@ def near_misses(located: Sequence[Sequence[SpanExample]], rate: float, rng: rand
                     scores[index] += math.log(1 + len(passages) / len(holders[word])) ** 2 / lengths[index]
         nearest = heapq.nlargest(len(own) + 5 * count, scores, key=scores.__getitem__)
         others = [passages[i] for i in nearest if passages[i] not in own and not find_synonyms(answers, passages[i])]
-        misses += [SpanExample(question, passage) for passage in rng.sample(others, min(count, len(others)))]
+        misses += [
+            SpanExample(question, passage) for passage in rng.sample(others[: 4 * count], min(count, len(others)))
+        ]
     return misses
 
 

@@ -5,15 +5,19 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
+from typing import Literal
 
 from .files import PathLike, open_text
 
 HEADER_WITHIN = 50  # lines
 _LONGEST_CELL = 10_000_000
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 # Excel turns the gene SEPT2 and the range 1-2 into dates, 2310009E13 into a float, and 007 into 7.
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
-_MANGLED = re.compile(rf"{_MONTH}[- ]?\d\d?|\d+(?:[-/:]\d+){{1,2}}|\d+e\d+|0\d+|\d{{12,}}", re.IGNORECASE)
+# It also runs a cell that starts like a formula. The review page uses this pattern too.
+CHANGED_BY_SPREADSHEETS = re.compile(
+    rf"^(?:\s*[=+\-@＝＋－＠]|[\t\r]|(?:{_MONTH}[- ]?\d\d?|\d+(?:[-/:]\d+){{1,2}}|\d+e\d+|0\d+|\d{{12,}})$)",
+    re.IGNORECASE,
+)
 
 
 @lru_cache(maxsize=1024)
@@ -42,7 +46,7 @@ def _cells(path: PathLike, skip: int, separator: str, quoted: bool) -> Iterator[
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     with open_text(path, newline="") as file:
         lines = islice(file, skip, None)
-        quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+        quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
         rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True, quoting=quoting)
         try:
             for row in rows:
@@ -96,6 +100,12 @@ def read_rows(path: PathLike, skip: int, separator: str) -> Iterator[dict[str, s
     return named_rows(read_cells(path, skip, separator), path)
 
 
+def split_names(text: str) -> list[str]:
+    """Names between semicolons or bars; without those, between commas that are not inside a name, as in 2,4-D."""
+    names = re.split(r"[;|]" if re.search(r"[;|]", text) else r"(?<![\d'′]),|,(?!\d)", text)
+    return list(filter(None, (name.strip().strip('"').strip() for name in names)))
+
+
 def as_text(value: object) -> object:
     """A leading apostrophe keeps a spreadsheet from running or converting a cell."""
-    return f"'{value}" if isinstance(value, str) and (_FORMULA.match(value) or _MANGLED.fullmatch(value)) else value
+    return f"'{value}" if isinstance(value, str) and CHANGED_BY_SPREADSHEETS.match(value) else value

@@ -2,11 +2,11 @@
 
 import os
 
-from ..modeling.checkpoint_files import find_config
+from ..modeling.checkpoint_files import Location, find_config
 from .loading import locate
 
 
-def model_fingerprint(model: str) -> list[object]:
+def model_fingerprint(model: Location) -> list[object]:
     """Changes when the model does, even one retrained into the same folder."""
     config = find_config(locate(model))
     if not os.path.isdir(locate(model)):

@@ -9,12 +9,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from tqdm import tqdm
 
 from ..data.abstracts import with_abstracts
-from ..data.bioasq import BioASQQuestion, Paths, files_under, parse_question, question_type, read_json_sources
+from ..data.bioasq import BioASQQuestion, Paths, Snippet, files_under, parse_question, question_type, read_json_sources
 from ..data.files import PathLike, open_text, suffix
 from ..data.library import export_files
 from ..data.outputs import write_output
@@ -56,6 +56,14 @@ class Unreadable:
     reason: str
 
 
+class Search(Protocol):
+    """Finds a bare question's snippets, for Phase A+."""
+
+    def __call__(self, question: BioASQQuestion) -> list[submission.SnippetEntry]: ...
+
+    def fingerprint(self) -> dict[str, object]: ...
+
+
 def is_bioasq(path: PathLike) -> bool:
     """Whether this is a BioASQ or SQuAD file, or a zip or folder of them. Only the start of a file is read."""
     if os.path.isdir(path):
@@ -71,27 +79,30 @@ def predict_bioasq(
     output_path: PathLike,
     models: Sequence[str] = (),
     abstracts: Sequence[PathLike] = (),
+    search: Search | None = None,
     **options: Any,
 ) -> int:
     """Write a submission, and return how many questions failed. Each of `models` replaces the starter of its task.
 
     Every question with an id gets an entry; placeholders are reported. A question without snippets is no failure,
-    but a file without any is an error.
+    but a file without any is an error, unless `search` finds them.
     `abstracts` are exports for full-abstract mode, and `options` go to the pipelines: `device`, `precision`, and for
     an answer generator `recogniser` and `languagetool`.
     """
     given = [input_path] if isinstance(input_path, str | os.PathLike) else list(input_path)
     questions = list(_read_leniently(given))
-    _check_snippets(questions)
+    if not search or not questions:
+        _check_snippets(questions)
     if abstracts:
         whole = iter(with_abstracts([one for one in questions if isinstance(one, BioASQQuestion)], abstracts))
         questions = [next(whole) if isinstance(one, BioASQQuestion) else one for one in questions]
     readers = BioASQModels(models, **options)
     digest = hashlib.sha256(json.dumps([asdict(question) for question in questions]).encode()).hexdigest()
     fingerprint = {"questions": digest, "models": readers.fingerprint(), **options, "device": None}
+    fingerprint["search"] = search and search.fingerprint()
     inputs = [*(file for path in given for file in files_under(Path(path))), *export_files(abstracts)]
     outcomes = write_run(
-        [output_path], lambda done: _answer(questions[done:], readers), _write, _outcome, fingerprint, inputs
+        [output_path], lambda done: _answer(questions[done:], readers, search), _write, _outcome, fingerprint, inputs
     )
     _report(outcomes)
     return outcomes["failed"]
@@ -145,15 +156,15 @@ def _read_leniently(paths: Paths) -> Iterator[BioASQQuestion | Unreadable]:
                 yield Unreadable(fields.get("id"), question_type(fields.get("type")), str(error))
 
 
-def _answer(questions: Sequence[BioASQQuestion | Unreadable], readers: BioASQModels) -> Iterator[Record]:
+def _answer(
+    questions: Sequence[BioASQQuestion | Unreadable], readers: BioASQModels, search: Search | None = None
+) -> Iterator[Record]:
     """A record for each question: its `entry`, and a `note` and whether it `failed` if that holds a placeholder."""
     with tqdm(
         total=len(questions), unit="question", disable=None if is_main_process() else True, leave=False
     ) as progress:
         for start in range(0, len(questions), _CHUNK):
-            chunk = questions[start : start + _CHUNK]
-            records = [_first_record(question) for question in chunk]
-            pairs = zip(chunk, records, strict=True)
+            pairs = [_started(question, search) for question in questions[start : start + _CHUNK]]
             readable = [(one, record) for one, record in pairs if isinstance(one, BioASQQuestion) and one.snippets]
             for kind in ("factoid", "list", "yesno"):
                 # BioASQ has no "not found", so a list keeps its best answer even below the threshold.
@@ -163,15 +174,26 @@ def _answer(questions: Sequence[BioASQQuestion | Unreadable], readers: BioASQMod
                     record["entry"]["exact_answer"] = submission.exact_answer(kind, result)
             for record, result in _run(readers, "ideal-answer", readable):
                 record["entry"]["ideal_answer"] = submission.ideal_answer(result)
-            yield from records
-            progress.update(len(chunk))
+            yield from (record for _, record in pairs)
+            progress.update(len(pairs))
 
 
-def _first_record(question: BioASQQuestion | Unreadable) -> Record:
+def _started(
+    question: BioASQQuestion | Unreadable, search: Search | None
+) -> tuple[BioASQQuestion | Unreadable, Record]:
+    """The question, with found snippets if it had none, and its record before any answer."""
     record: Record = {"entry": submission.placeholder(question.id, question.type)}
     if isinstance(question, Unreadable):
-        return record | {"note": question.reason, "failed": True}
-    return record if question.snippets else record | {"note": f"Question {question.id} has no snippets."}
+        return question, record | {"note": question.reason, "failed": True}
+    if search and not question.snippets:
+        record["entry"] |= {"type": question.type, "body": question.body, "documents": [], "snippets": []}
+        try:
+            found = search(question)
+        except ValueError as error:
+            return question, record | {"note": f"Question {question.id}: {error}", "failed": True}
+        record["entry"] |= {"documents": list(dict.fromkeys(one["document"] for one in found)), "snippets": found}
+        question = replace(question, snippets=tuple(Snippet(one["text"], one["document"]) for one in found))
+    return question, record if question.snippets else record | {"note": f"Question {question.id} has no snippets."}
 
 
 def _run(
@@ -200,7 +222,10 @@ def _check_snippets(questions: Sequence[BioASQQuestion | Unreadable]) -> None:
         raise ValueError("The input holds no questions.")
     readable = [question for question in questions if isinstance(question, BioASQQuestion)]
     if bare := {one.source for one in readable} - {one.source for one in readable if one.snippets}:
-        raise ValueError(f"{min(bare)} has no snippets, so nothing can be answered from it. Give the Phase B file.")
+        raise ValueError(
+            f"{min(bare)} has no snippets, so nothing can be answered from it. "
+            "Give the Phase B file, or papers to search with --exports."
+        )
 
 
 def _entries(records: Iterable[Record]) -> list[dict[str, Any]]:

@@ -1,4 +1,6 @@
-"""Entries of a BioASQ Phase B submission, within the official limits."""
+"""Entries of a BioASQ Phase B or A+ submission, within the official limits."""
+
+from typing import TypedDict
 
 from ..pipelines.pipeline_base import Answer
 
@@ -6,8 +8,20 @@ MAX_FACTOID_ANSWERS = 5
 MAX_LIST_ANSWERS = 100
 MAX_LIST_ANSWER_CHARACTERS = 100
 MAX_IDEAL_WORDS = 200
+MAX_SNIPPETS = 10  # and so at most as many documents
 
 NO_EVIDENCE = "No evidence was given."
+
+
+class SnippetEntry(TypedDict):
+    """Offsets count characters in the section, which is the title or the abstract."""
+
+    document: str
+    text: str
+    offsetInBeginSection: int
+    offsetInEndSection: int
+    beginSection: str
+    endSection: str
 
 
 def exact_answer(kind: str, result: Answer) -> str | list[list[str]]:

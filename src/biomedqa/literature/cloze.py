@@ -9,11 +9,12 @@ from typing import Any
 from ..data.documents import Document
 from ..modeling.cloze_mentions import MentionFinder
 from ..modeling.cloze_questions import MAX_CANDIDATES, read_cloze
+from ..pipelines.pipeline_base import ReaderPipeline
+from ..search.sentences import sentences
+from .passages import Passage
 from .questions import Question
-from .reading import best_per_paper, leading, quote
-from .relevance import Relevant
+from .reading import best_per_paper, leading
 from .results import Answer
-from .search import Passage, passages
 
 
 def has_candidate(question: Question, paper: Document) -> bool:
@@ -29,11 +30,11 @@ def _named(text: str, names: dict[str, list[str]]) -> set[str]:
     return {label for label, spans in MentionFinder(text).claim(names).items() if spans}
 
 
-def _entities(question: Question, group: list[Relevant]) -> list[dict[str, Any]]:
+def _entities(question: Question, group: list[Passage]) -> list[dict[str, Any]]:
     """The entities annotated in the passages, each under all of its names, but for those that the question names."""
     names: dict[str, list[str]] = {}
     types = {}
-    for passage, _ in group:
+    for passage in group:
         for mention in passage.paper.mentions:
             if passage.start <= mention.start and mention.end <= passage.end and mention.text.strip():
                 key = mention.identifier or mention.text.casefold()
@@ -45,19 +46,20 @@ def _entities(question: Question, group: list[Relevant]) -> list[dict[str, Any]]
     return entities[:MAX_CANDIDATES]
 
 
-def _with_lead_ins(group: list[Relevant]) -> list[Relevant]:
+def _with_lead_ins(group: list[Passage]) -> list[Passage]:
     """Each passage after the sentence before it, which often names what the passage calls "it"."""
-    log_odds = dict(group)
-    ordered: list[Passage] = []
-    for passage, own in group:
-        lead_in = [one for one in passages(passage.paper) if one.end <= passage.start][-1:]
-        ordered += [*lead_in, passage]
-        log_odds = dict.fromkeys(lead_in, own - 1) | log_odds
-    return [Relevant(passage, log_odds[passage]) for passage in dict.fromkeys(ordered)]
+    given = {(one.paper.id, one.start): one for one in group}
+    ordered = {}
+    for key, passage in given.items():
+        for before in [one for one in sentences(passage.paper) if one.end <= passage.start][-1:]:
+            place = passage.paper.id, before.start
+            ordered[place] = given.get(place, Passage(passage.paper, before.start, before.end, passage.score / 2))
+        ordered[key] = passage
+    return list(ordered.values())
 
 
-def _answers(output: dict[str, Any], item: dict[str, Any], group: list[Relevant]) -> list[Answer]:
-    starts = [0, *accumulate(len(one.passage.text) + 1 for one in group)]
+def _answers(output: dict[str, Any], item: dict[str, Any], group: list[Passage]) -> list[Answer]:
+    starts = [0, *accumulate(len(one.text) + 1 for one in group)]
     mentions = {candidate.label: candidate.spans for candidate in read_cloze(item).candidates}
     answers = []
     for ranked in output["ranking"]:
@@ -66,18 +68,18 @@ def _answers(output: dict[str, Any], item: dict[str, Any], group: list[Relevant]
         for start, end in chosen + mentions.get(ranked["answer"], []):
             at = bisect_right(starts, start) - 1
             if end < starts[at + 1]:
-                quotes.append(quote(group[at], start - starts[at], end - starts[at], ranked["score"]))
+                quotes.append(group[at].quote(start - starts[at], end - starts[at], ranked["score"] * group[at].score))
         if quotes:
             answers.append(Answer(ranked["answer"], max(one.score for one in quotes), best_per_paper(quotes)))
     return leading(sorted(answers, key=lambda answer: -answer.score))
 
 
-def read_cloze_groups(pipe: Any, question: Question, groups: list[list[Relevant]]) -> Iterator[list[Answer]]:
+def read_cloze_groups(pipe: ReaderPipeline, question: Question, groups: list[list[Passage]]) -> Iterator[list[Answer]]:
     """Each group's passages are read as one context, so that candidates from different papers compete."""
     groups = list(map(_with_lead_ins, groups))
     items: list[dict[str, Any] | None] = []
     for group in groups:
-        context = " ".join(one.passage.text for one in group)
+        context = " ".join(one.text for one in group)
         candidates: list[Any] = list(question.candidates) or _entities(question, group)
         names = {name: [name] for name in question.candidates}
         readable = _named(context, names) if names else candidates

@@ -2,97 +2,72 @@
 
 import logging
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
-from typing import Any
 
-from ..data.documents import Document
-from ..data.files import PathLike
-from ..data.library import Library, merge_documents, read_library
-from ..hub.loading import load_pipeline
-from ..modeling.fields import check_text
-from ..registry import TASK_OF_TYPE
-from .cloze import has_candidate, read_cloze_groups
-from .cross_encoder import DEFAULT_MODEL, CrossEncoder
-from .not_found import why_not_found
-from .query import Query
+import numpy as np
+
+from ..data.files import PathLike, file_hash
+from ..modeling.extraction import MAIN_FINDING
+from ..runtime.sharding import map_sharded
+from ..search.corpus import Corpus, Exports, Filter
+from ..search.names import Names
+from ..search.query import Query
+from .answering import best_score, with_answers
+from .cells import Row, as_cell
+from .cloze import has_candidate
+from .columns import Column, as_columns, read_template
+from .each_paper import Plan, read_papers
+from .judging import Judged, judge_in_turn
+from .models import Given, Models
+from .notes import why_not_found, with_wording
+from .passages import Passage
 from .questions import Question, make_question
-from .reading import add_retracted, read_groups
-from .relevance import (
-    Match,
-    Relevant,
-    confidence,
-    firm,
-    least_confidence,
-    paper_features,
-    pooled_features,
-    rank,
-    shortlist,
-    whole,
-    worth_reading,
-)
-from .results import Answer, Paper, Result
-from .search import Index
-from .terms import text_terms
-from .word_match import best_matches, paper_terms
+from .results import Result
 
 logger = logging.getLogger(__name__)
 
-ROLES = (*TASK_OF_TYPE, "relevance")
-PASSAGES = 24
-_PASSAGES_A_PAPER = 4
-_PAPERS_A_BATCH = 32
-
-
-def _library(exports: PathLike | Iterable[PathLike] | Iterable[Document]) -> Library:
-    given: list[Any] = [exports] if isinstance(exports, str | os.PathLike) else list(exports)
-    if not given:
-        raise ValueError("There is nothing to read. Give an export, or a list of exports or of Documents.")
-    return merge_documents(given) if isinstance(given[0], Document) else read_library(given)
+# The most sentences to judge, by the question's type. Lists read on, as far as a reader's context reaches.
+PASSAGES = {"factoid": 40, "summary": 40, "cloze": 40, "yesno": 60, "list": 2000, "papers": 2000}
+_TYPE_OF_KIND = {"number": "factoid", "choice": "factoid", "list": "list", "yes/no": "yesno"}
 
 
 class Literature:
     """`Literature("export.nbib").ask("Which drugs inhibit JAK2?")`.
 
-    `exports` is a file or folder, a list of them, or a list of Documents. `models` maps a question type, or
-    "relevance", to a checkpoint or a loaded pipeline that replaces the default. A model loads on first use.
+    `exports` is a file, a folder or a library, a list of them, or a list of Documents. `models` maps a question type,
+    "relevance" or "extraction" to a checkpoint or a loaded pipeline that replaces the default. A model loads on first
+    use. `names` are files of further names for the same things, and `only` narrows the papers.
     """
 
     def __init__(
         self,
-        exports: PathLike | Iterable[PathLike] | Iterable[Document],
-        models: Mapping[str, Any] | None = None,
+        exports: Exports,
+        models: Given | Models | None = None,
         device: str | None = None,
+        names: PathLike | Sequence[PathLike] = (),
+        only: Filter | None = None,
     ) -> None:
-        self.models, self.device = dict(models or {}), device
-        if unknown := set(self.models) - set(ROLES):
-            raise ValueError(f"Models can be given for {', '.join(ROLES)}, not for {unknown.pop()!r}.")
-        self.given_models = dict(self.models)
-        self.library = _library(exports)
-        self.papers, self.summary = self.library.documents, self.library.summary()
-        for paper in self.papers:
-            if paper.text.strip():
-                check_text(f"paper {paper.id}", paper.text)
+        self.models = models if isinstance(models, Models) else Models(models, device)
+        self.name_files = [names] if isinstance(names, str | os.PathLike) else list(names)
+        self.names = Names(self.name_files)
+        self.corpus = Corpus(exports, only)
+        self.papers, self.summary = self.corpus.papers, self.corpus.summary
         logger.info("%s", self.summary)
-        self.index = Index(self.papers)
 
-    def model(self, role: str) -> Any:
-        if not callable(name := self.models.get(role)):
-            if role == "relevance":
-                self.models[role] = CrossEncoder(os.path.expanduser(name or DEFAULT_MODEL), self.device)
-            else:
-                self.models[role] = load_pipeline(name, TASK_OF_TYPE[role], device=self.device)
-        return self.models[role]
+    def fingerprint(self) -> dict[str, object]:
+        """What decides the answers, besides the question: the papers, the given models and the files of names."""
+        papers = [self.corpus.facts["hash"], str(self.corpus.places)]
+        return {"papers": papers, "models": self.models.fingerprint(), "names": list(map(file_hash, self.name_files))}
 
     def check(self, question: Question) -> Question:
-        """The question, if this export can be asked it."""
-        if question.type == "cloze" and not question.candidates and not any(paper.mentions for paper in self.papers):
+        """The question with its type, if these papers can be asked it."""
+        if question.type == "cloze" and not question.candidates and not self.corpus.facts["has_mentions"]:
             raise ValueError(
                 f"{question.text!r} needs candidates: give them, or use an export with annotated entities "
                 "(PubTator or BioC)."
             )
-        return question
+        return replace(question, type=question.type or self.models["relevance"](question=question.text)["type"])
 
     def ask(
         self,
@@ -101,32 +76,40 @@ class Literature:
         candidates: Sequence[str] | None = None,
         *,
         threshold: float | None = None,
-        passages: int = PASSAGES,
+        passages: int | None = None,
         exclude: Collection[str] = (),
     ) -> Result:
-        """Ranked answers from the whole export, leaving out the papers whose ids are in `exclude`.
+        """Ranked answers from all the papers, leaving out those whose ids are in `exclude`.
 
-        At most `passages` sentences are read. Nothing is found if the confidence is under `threshold`.
+        At most `passages` sentences are judged. Nothing is found if the confidence is under `threshold`.
         """
-        asked, least = self._prepare(question, type, candidates, threshold, "pooled")
-        matching, matches = self.search(asked, passages, exclude, needs_names=least > 0)
-        # Retracted papers are read apart, so that they cannot sway the others' answers.
-        groups = [[match for match in matches if match[0].paper.retracted == flag] for flag in (False, True)]
-        ranked = rank(asked.as_query, groups, lambda *texts: self.model("relevance")(*texts))
-        answers, sure = self._pooled(asked, ranked, least)
-        short: list[Answer] = []
-        if answers and asked.gets_short_answers:
-            factoid = replace(asked, type="factoid")
-            short, _ = self._pooled(factoid, ranked, least_confidence("pooled", "factoid", threshold))
-        result = replace(
-            self._empty(asked, matching),
-            answers=answers,
-            short_answers=short,
-            confidence=sure,
-            passages_read=len(matches),
-            papers_read=len({passage.paper.id for passage, _ in matches}),
+        if passages is not None and (not isinstance(passages, int) or passages < 1):
+            raise ValueError(f"The number of passages must be a whole number of at least 1, not {passages!r}.")
+        asked = self.check(_question(question, type, candidates, threshold))
+        query, threshold = self._query(asked), self.models.threshold if threshold is None else threshold
+        judged, matching = self._judge(asked, query, threshold, passages, exclude)
+        best = best_score(judged.sentences)
+        result = Result(
+            *(asked.text, asked.type, asked.type_inferred),
+            confidence=best,
+            passages_read=len(judged.sentences),
+            papers_read=len(judged.papers),
+            papers_matching=query.matching,
+            papers_total=len(self.corpus.places),
+            papers_left=matching - len(judged.papers) if judged.cut_short else 0,
         )
-        return result if result.found else replace(result, reason=why_not_found(asked, result, least, self.index))
+        if judged.sentences and best >= threshold:
+            least = min(threshold or self.models.threshold, best / 2)
+            result = with_answers(self.models, asked, query, result, judged.papers, least)
+        if not result.found:
+            result = replace(result, reason=why_not_found(asked, query, result, threshold))
+        return with_wording(result, query, judged.papers)
+
+    def best_sentences(self, question: Question) -> list[Passage]:
+        """The sentences that `ask` would read with a threshold of 0, best first."""
+        found = self._judge(question, self._query(question), 0)[0].sentences
+        least = min(self.models.threshold, best_score(found) / 2)
+        return sorted((one for one in found if one.score >= least), key=lambda one: -one.score)
 
     def ask_each(
         self,
@@ -137,78 +120,90 @@ class Literature:
         threshold: float | None = None,
         start: int = 0,
     ) -> Iterator[Result]:
-        """One result for every paper from place `start` on, in the export's order."""
-        return self._each(*self._prepare(question, type, candidates, threshold, "per_paper"), start)
+        """One result for every paper after the first `start`, in the export's order: a table of one column."""
+        plan = self.plan(_question(question, type, candidates, threshold), threshold, self.models.prefers_fields)
+        return (result for [result] in self.read_each([plan], start))
 
-    def search(
-        self, question: Question, limit: int, exclude: Collection[str] = (), needs_names: bool = True
-    ) -> tuple[int, list[Match]]:
-        """How many papers share a term with the question, and the sentences that match it best."""
-        if not isinstance(limit, int) or limit < 1:
-            raise ValueError(f"The number of passages must be a whole number of at least 1, not {limit!r}.")
-        query = Query.of(question.as_query)
-        places = self.index.search(query.terms, query.need)
-        left_out = {exclude} if isinstance(exclude, str) else set(map(str, exclude))
-        papers = (paper for paper in map(self.papers.__getitem__, places) if paper.id not in left_out)
-        best = list(islice((paper for paper in papers if _can_answer(question, paper)), 2 * limit))
-        query = query.knowing(best)
-        named = (paper for paper in best if not (needs_names and query.is_about_another(paper_terms(query, paper))))
-        matches = [match for paper in named for match in best_matches(query, paper, _PASSAGES_A_PAPER)]
-        return len(places), shortlist(matches, limit)
-
-    def read(self, question: Question, groups: list[list[Relevant]]) -> list[list[Answer]]:
-        """Each group's answers, however doubtful."""
-        filled = [worth_reading(question.type, group) for group in groups if group]
-        reader = read_cloze_groups if question.type == "cloze" else read_groups
-        answers = reader(self.model(question.type), question, filled) if filled else iter(())
-        return [next(answers) if group else [] for group in groups]
-
-    def _prepare(self, question: Any, kind: Any, candidates: Any, threshold: Any, mode: str) -> tuple[Question, float]:
-        asked = question if isinstance(question, Question) else make_question(question, kind, candidates)
-        return self.check(asked), least_confidence(mode, asked.type, threshold)
-
-    def _pooled(self, question: Question, ranked: list[list[Relevant]], least: float) -> tuple[list[Answer], float]:
-        """The answers of the sound papers and of the retracted ones that reach `least`, and the higher confidence."""
-        readings = list(zip(ranked, self.read(question, ranked), strict=True))
-        sure = [confidence("pooled", question.type, pooled_features(*one)) if one[1] else 0.0 for one in readings]
-        sound, retracted = (
-            answers if value >= least else [] for (_, answers), value in zip(readings, sure, strict=True)
+    def extract(self, columns: str | Sequence[str | Column] = "trial", *, start: int = 0) -> Iterator[Row]:
+        """A row for every paper after the first `start`. Give fields' names and questions, or a template."""
+        planned = self.plan_columns(as_columns(columns))
+        return (
+            Row(paper, {column.name: as_cell(column, result) for column, result in zip(planned, results, strict=True)})
+            for results in self.read_each(list(planned.values()), start)
+            if (paper := results[0].paper)
         )
-        return add_retracted(sound, retracted), max(sure)
 
-    def _empty(self, question: Question, matching: int) -> Result:
-        asked = question.text, question.type, question.type_inferred
-        return Result(*asked, papers_matching=matching, papers_total=len(self.papers))
+    def plan(self, question: Question, threshold: float | None = None, use_fields: bool = True) -> Plan:
+        """A question goes to the trained field that it asks for. Any other goes to the readers."""
+        if (
+            use_fields
+            and question.type in ("", "factoid", "list")
+            and (field := self.models["extraction"].field_of(question.text))
+        ):
+            kind = (
+                "summary"
+                if field == MAIN_FINDING
+                else question.type or _TYPE_OF_KIND.get(_usual_kind(field) or "", "factoid")
+            )
+            return Plan(replace(question, type=kind), field, threshold=threshold)
+        asked = self.check(question)
+        return Plan(asked, query=self._query(asked), threshold=threshold)
 
-    def _each(self, question: Question, least: float, start: int) -> Iterator[Result]:
-        query = Query.of(question.as_query)
-        empty = self._empty(question, len(self.index.search(query.terms, query.need)))
-        for first in range(start, len(self.papers), _PAPERS_A_BATCH):
-            papers = self.papers[first : first + _PAPERS_A_BATCH]
-            terms = [query.with_aliases(set(text_terms(paper.text)), paper) for paper in papers]
-            # With no answers, the features are those of a certain reader: under the threshold even then, skip it.
-            worth = [
-                not (least and query.lacks_subject(own))
-                and confidence("per_paper", question.type, paper_features(query, own, [])) >= least
-                and _can_answer(question, paper)
-                for paper, own in zip(papers, terms, strict=True)
-            ]
-            groups = [whole(paper) if wanted else [] for paper, wanted in zip(papers, worth, strict=True)]
-            for paper, own, group, answers in zip(papers, terms, groups, self.read(question, groups), strict=True):
-                sure = confidence("per_paper", question.type, paper_features(query, own, answers)) if answers else 0.0
-                kept = firm(question.type, answers) if least else answers
-                shown = kept[: None if question.type == "list" else 1] if sure >= least else []
-                reason = "Not found in the text." if paper.abstract else "The record has no abstract."
-                yield replace(
-                    empty,
-                    answers=shown,
-                    confidence=sure,
-                    reason="" if shown else reason,
-                    passages_read=len(group),
-                    papers_read=len(group),
-                    paper=Paper.of(paper),
-                )
+    def plan_columns(self, columns: Sequence[Column]) -> dict[Column, Plan]:
+        """Each column with its kind, and how it is filled."""
+        planned = {}
+        for column in columns:
+            plan = self.plan(make_question(column.question, _TYPE_OF_KIND.get(column.kind or "")))
+            if column.kind == "text" and plan.question.type == "list":
+                plan = replace(plan, question=replace(plan.question, type="factoid"))
+            kind = column.kind or _usual_kind(plan.field) or {"list": "list", "yesno": "yes/no"}.get(plan.question.type)
+            planned[column.model_copy(update={"kind": kind or "text"})] = plan
+        return planned
+
+    def read_each(self, plans: Sequence[Plan], start: int = 0) -> Iterator[list[Result]]:
+        """Each paper's results. Under `accelerate launch`, the processes share the papers."""
+
+        def read(places: Sequence[int]) -> list[list[Result]]:
+            papers = {place: self.papers[place] for place in places}
+            return list(read_papers(self.models, plans, papers, len(self.corpus.places))) if papers else []
+
+        return map_sharded(read, self.corpus.places[start:], chunk=32)
+
+    def _query(self, question: Question) -> Query:
+        return Query(question.as_query, self.corpus, self.names)
+
+    def _judge(
+        self,
+        question: Question,
+        query: Query,
+        threshold: float,
+        limit: int | None = None,
+        exclude: Collection[str] = (),
+    ) -> tuple[Judged, int]:
+        """The best papers' sentences, and how many papers could have been read."""
+        # Papers that lack one of the question's names are read only for a best guess, and then last.
+        ranking = query.ranking(needs_names=True)
+        if not threshold:
+            ranking = np.concatenate([ranking, (rest := query.ranking())[~np.isin(rest, ranking)]])
+        left_out = {exclude} if isinstance(exclude, str) else set(map(str, exclude))
+        places = (
+            place
+            for place in ranking.tolist()
+            if self.papers[place].id not in left_out
+            and (question.type != "cloze" or has_candidate(question, self.papers[place]))
+        )
+        # With a threshold of 0 every paper would count as relevant, and a list would read them all.
+        limit, relevant_from = limit or PASSAGES[question.type], threshold or self.models.threshold
+        return judge_in_turn(self.models["relevance"], query, places, limit, relevant_from), len(ranking)
 
 
-def _can_answer(question: Question, paper: Document) -> bool:
-    return question.type != "cloze" or has_candidate(question, paper)
+def _question(
+    question: str | Question, kind: str | None, candidates: Sequence[str] | None, threshold: object
+) -> Question:
+    if threshold is not None and not (isinstance(threshold, int | float) and 0 <= threshold <= 1):
+        raise ValueError(f"The threshold must be between 0 and 1, not {threshold!r}.")
+    return question if isinstance(question, Question) else make_question(question, kind, candidates)
+
+
+def _usual_kind(field: str) -> str | None:
+    return next((column.kind for column in read_template("trial") if column.question == field), None)

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..data.bioasq import QUESTION_TYPES
 from ..data.files import PathLike, open_text, suffix
 from ..data.json_stream import stream_values
-from ..data.tables import column_key, find_header, read_rows
+from ..data.tables import column_key, find_header, read_rows, split_names
 from ..modeling.cloze_questions import BLANK, MAX_CANDIDATES
 from ..modeling.fields import check_text
-from .question_type import TYPES, infer_type
 
+TYPES = (*QUESTION_TYPES, "papers", "cloze")
 MAX_QUESTION_CHARACTERS = 400
 _TEXT_COLUMNS = ("question", "questions", "body")
 _RULE = re.compile(r"[-=*_~]{3,}|```\w*")  # a line between questions, or Markdown's fence around them
@@ -20,7 +21,7 @@ _RULE = re.compile(r"[-=*_~]{3,}|```\w*")  # a line between questions, or Markdo
 @dataclass(frozen=True)
 class Question:
     text: str
-    type: str
+    type: str  # "" until `Literature.check` has inferred it
     type_inferred: bool
     candidates: tuple[str, ...] = ()
 
@@ -35,13 +36,13 @@ class Question:
         return " ".join(BLANK.sub(" what ", self.text).split()) if self.type == "cloze" else self.text
 
 
-def make_question(text: Any, kind: Any = None, candidates: Sequence[str] | None = None) -> Question:
-    """A checked question. Its type is inferred unless `kind` gives it."""
+def make_question(text: object, kind: object = None, candidates: Sequence[str] | None = None) -> Question:
+    """A checked question. Without `kind` or a blank, its type is left to the evidence model."""
     text = " ".join(check_text("question", text).split())
     if len(text) > MAX_QUESTION_CHARACTERS:
         raise ValueError(f"The question has {len(text):,} characters; the limit is {MAX_QUESTION_CHARACTERS}.")
-    chosen = column_key(str(kind)) if kind else infer_type(text)
-    if chosen not in TYPES:
+    chosen = column_key(str(kind)) if kind else "cloze" if BLANK.search(text) else ""
+    if kind and chosen not in TYPES:
         raise ValueError(f"The type must be one of {', '.join(TYPES)}, not {kind!r}.")
     if chosen == "cloze" and len(BLANK.findall(text)) != 1:
         raise ValueError(f"A cloze question needs exactly one blank, written XXXX or ____: {text!r}")
@@ -52,13 +53,7 @@ def make_question(text: Any, kind: Any = None, candidates: Sequence[str] | None 
     return Question(text, chosen, not kind, tuple(check_text("candidates", name).strip() for name in candidates or ()))
 
 
-def split_candidates(text: str) -> list[str]:
-    """Names between semicolons or bars; without those, between commas that are not inside a name, as in 2,4-D."""
-    names = re.split(r"[;|]" if re.search(r"[;|]", text) else r"(?<![\d'′]),|,(?!\d)", text)
-    return [name.strip() for name in names if name.strip()]
-
-
-def _rows(path: PathLike) -> Iterator[Any]:
+def _rows(path: PathLike) -> Iterator[object]:
     if suffix(path) in (".json", ".jsonl"):
         for value in stream_values(path):
             inner = value.get("questions", value) if isinstance(value, dict) else value
@@ -81,11 +76,12 @@ def read_questions(path: PathLike, kind: str | None = None, candidates: Sequence
     """
     questions = []
     for number, item in enumerate(_rows(path), 1):
-        row = {column_key(name): value for name, value in item.items()} if isinstance(item, dict) else {"body": item}
+        fields: dict[str, Any] = item if isinstance(item, dict) else {"body": item}
+        row = {column_key(name): value for name, value in fields.items()}
         text, own = next((row[name] for name in _TEXT_COLUMNS if name in row), None), row.get("candidates")
         if isinstance(text, str) and _RULE.fullmatch(text):
             continue
-        own = split_candidates(own) if isinstance(own, str) else own
+        own = split_names(own) if isinstance(own, str) else own
         try:
             question = make_question(text, row.get("type") or kind, own)
             if question.type == "cloze" and not own:

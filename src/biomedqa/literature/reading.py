@@ -1,27 +1,28 @@
 """Passages to answers with quotations, through each question type's pipeline."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TypedDict
 
 from ..modeling.text import spelling_key
-from .questions import Question
-from .relevance import Relevant, sigmoid
+from ..pipelines.pipeline_base import ReaderPipeline
+from .passages import Passage
 from .results import Answer, Evidence, Paper
 
 RANKS = 5
+_MOST_ITEMS = 10_000  # in effect, all of a list
 # Under these shares of the best score, a factoid's runner-up and a further quotation are noise.
 _RUNNER_UP_SHARE = 0.01
 _QUOTATION_SHARE = 0.05
 
 
-def quote(source: Relevant, start: int, end: int, score: float) -> Evidence:
-    """Evidence from offsets into a passage. Its score is the reader's, discounted by the passage's relevance."""
-    start, end = source.passage.start + start, source.passage.start + end
-    sentence = source.passage.around(start, end)
-    return Evidence(
-        Paper.of(sentence.paper), sentence.text, sentence.start, start, end, score * sigmoid(source.log_odds)
-    )
+class _Found(TypedDict):
+    """A piece of evidence, as pipelines give it."""
+
+    passage: int
+    start: int
+    end: int
+    score: float
 
 
 def best_per_paper(quotes: Iterable[Evidence]) -> list[Evidence]:
@@ -31,68 +32,62 @@ def best_per_paper(quotes: Iterable[Evidence]) -> list[Evidence]:
     return list(best.values())
 
 
-def _quotes(found: dict[str, Any], group: list[Relevant]) -> list[Evidence]:
-    return [quote(group[one["passage"]], one["start"], one["end"], one["score"]) for one in found["evidence"]]
-
-
-def _span_answers(output: dict[str, Any], group: list[Relevant]) -> list[Answer]:
-    answers = []
-    for found in output["answers"]:
-        # The first quotation is worded as the answer is, so it always stays.
-        first, *rest = _quotes(found, group)
-        others = [one for one in rest if one.paper != first.paper and one.score >= _QUOTATION_SHARE * first.score]
-        relevance = sigmoid(max(group[one["passage"]].log_odds for one in found["evidence"]))
-        answers.append(Answer(found["answer"], found["score"] * relevance, best_per_paper([first, *others])))
-    return sorted(answers, key=lambda answer: -answer.score)
-
-
 def leading(answers: list[Answer]) -> list[Answer]:
     return [answer for answer in answers[:RANKS] if answer.score >= _RUNNER_UP_SHARE * answers[0].score]
 
 
-def _sides(output: dict[str, Any], group: list[Relevant]) -> list[Answer]:
-    """The verdict with the papers for it, then the other side. A paper takes the side of its strongest sentence."""
-    votes = {evidence: one["answer"] for evidence, one in zip(_quotes(output, group), output["evidence"], strict=True)}
-    strongest = best_per_paper(evidence for evidence, vote in votes.items() if vote != "neither")
-    yes = output["score"] if output["answer"] == "yes" else 1 - output["score"]
-    answers = [
-        Answer(side, score, [evidence for evidence in strongest if votes[evidence] == side])
-        for side, score in (("yes", yes), ("no", 1 - yes))
+def _quotes(evidence: Sequence[_Found], group: Sequence[Passage]) -> list[Evidence]:
+    """A quotation's score is the reader's, discounted by the passage's relevance."""
+    sources = [group[one["passage"]] for one in evidence]
+    return [
+        source.quote(one["start"], one["end"], one["score"] * source.score)
+        for source, one in zip(sources, evidence, strict=True)
     ]
-    return sorted(
-        (answer for answer in answers if answer.evidence), key=lambda answer: answer.answer != output["answer"]
-    )
 
 
-def _summary(output: dict[str, Any], group: list[Relevant]) -> list[Answer]:
-    quotes = _quotes(output, group)
-    text = " ".join(evidence.parts[1] for evidence in quotes)
-    return [Answer(text, max(evidence.score for evidence in quotes), quotes)] if quotes else []
+def read_spans(
+    pipe: ReaderPipeline, kind: str, questions: Sequence[str], groups: Sequence[Sequence[Passage]]
+) -> Iterator[list[Answer]]:
+    """Each group's factoid or list answers, from one batched call."""
+    items = []
+    for question, group in zip(questions, groups, strict=True):
+        best = max(one.score for one in group)
+        weights = [one.score / best for one in group]
+        items.append({"question": question, "context": [one.text for one in group], "weights": weights})
+    for output, group in zip(pipe(items, top_k=RANKS if kind == "factoid" else _MOST_ITEMS), groups, strict=True):
+        answers = []
+        for found in output["answers"]:
+            # The first quotation is worded as the answer is, so it always stays.
+            first, *rest = _quotes(found["evidence"], group)
+            others = [one for one in rest if one.paper != first.paper and one.score >= _QUOTATION_SHARE * first.score]
+            answers.append(Answer(found["answer"], found["score"], best_per_paper([first, *others])))
+        yield leading(answers) if kind == "factoid" else answers
 
 
-_DECODERS: dict[str, Callable[[dict[str, Any], list[Relevant]], list[Answer]]] = {
-    "factoid": lambda output, group: leading(_span_answers(output, group)),
-    "list": _span_answers,
-    "yesno": _sides,
-    "summary": _summary,
-}
+def read_summaries(
+    pipe: ReaderPipeline, questions: Sequence[str], groups: Sequence[Sequence[Passage]]
+) -> Iterator[list[Answer]]:
+    pairs = zip(questions, groups, strict=True)
+    outputs = pipe([{"question": question, "context": [one.text for one in group]} for question, group in pairs])
+    for output, group in zip(outputs, groups, strict=True):
+        quotes = _quotes(output["evidence"], group)
+        text = " ".join(evidence.parts[1] for evidence in quotes)
+        yield [Answer(text, max(evidence.score for evidence in quotes), quotes)] if quotes else []
 
 
-def _weights(group: list[Relevant]) -> list[float]:
-    chances = [sigmoid(one.log_odds) for one in group]
-    return [chance / max(chances) for chance in chances]
+def with_stances(pipe: ReaderPipeline, question: str, group: Sequence[Passage]) -> list[Passage]:
+    """The sentences, with a yes/no model's view of each in place of the evidence model's."""
+    outputs = pipe([{"question": question, "context": one.text} for one in group])
+    return [
+        replace(one, stance="for" if output["answer"] == "yes" else "against", stance_score=output["score"])
+        for one, output in zip(group, outputs, strict=True)
+    ]
 
 
-def read_groups(pipe: Any, question: Question, groups: list[list[Relevant]]) -> Iterator[list[Answer]]:
-    """Each group's answers, from one batched call."""
-    items = [{"question": question.text, "context": [one.passage.text for one in group]} for group in groups]
-    if question.type == "factoid":
-        weighed = [item | {"weights": _weights(group)} for item, group in zip(items, groups, strict=True)]
-        # Relevance reorders the reader's answers, so more are needed than are shown.
-        outputs = pipe(weighed, top_k=4 * RANKS)
-    else:
-        outputs = pipe(items)
-    return map(_DECODERS[question.type], outputs, groups)
+def as_paper(group: Sequence[Passage]) -> Answer:
+    """The answer to "Which papers ...?": a paper, with its sentence. A finding goes before an aim that is as close."""
+    best = max(group, key=lambda one: one.score * (1 + one.finding))
+    return Answer(best.paper.title.strip() or best.paper.id, best.score, [best.quote_all(best.score)])
 
 
 def add_retracted(sound: list[Answer], retracted: list[Answer]) -> list[Answer]:

@@ -1,18 +1,16 @@
 """A whole run of `biomedqa ask`: many questions, with progress, and resuming after a kill."""
 
-import hashlib
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import Any
 
 from tqdm import tqdm
 
 from ..data.files import PathLike
-from ..hub.fingerprint import model_fingerprint
 from ..runtime.resumable import Record, write_run
-from .literature import PASSAGES, Literature
+from .answering import roles
+from .literature import Literature
 from .questions import Question
 from .reports import write_report, writer_for
 from .results import Result
@@ -26,35 +24,38 @@ class Run:
     questions: Sequence[Question]
     per_paper: bool = False
     threshold: float | None = None
-    passages: int = PASSAGES
+    passages: int | None = None
 
     def __post_init__(self) -> None:
-        for question in self.questions:
-            self.literature.check(question)
+        object.__setattr__(
+            self, "questions", list(self.questions if self.per_paper else map(self.literature.check, self.questions))
+        )
 
     @property
     def _results_a_question(self) -> int:
-        return len(self.literature.papers) if self.per_paper else 1
+        return len(self.literature.corpus.places) if self.per_paper else 1
 
     def _load_models(self, questions: Sequence[Question]) -> None:
         """All at the start, so that a model which can't be loaded stops a long run at once, and not part way."""
-        roles = {question.type for question in questions}
-        if questions and not self.per_paper:
-            roles |= {"relevance", *("factoid" for question in questions if question.gets_short_answers)}
-        for role in sorted(roles):
-            self.literature.model(role)
+        models = self.literature.models
+        for role in sorted({role for question in questions for role in roles(models, question)}):
+            models[role]
 
     def _results(self, skip: int) -> Iterator[Result]:
         finished, start = divmod(skip, self._results_a_question)
         remaining = self.questions[finished:]
-        if len(self.questions) > 1:
-            self._load_models(remaining)
         if not self.per_paper:
+            self._load_models(remaining if len(self.questions) > 1 else [])
             for question in remaining:
                 yield self.literature.ask(question, threshold=self.threshold, passages=self.passages)
             return
-        for question in remaining:
-            yield from self.literature.ask_each(question, threshold=self.threshold, start=start)
+        plans = [
+            self.literature.plan(question, self.threshold, self.literature.models.prefers_fields)
+            for question in remaining
+        ]
+        self._load_models([plan.question for plan in plans if plan.query])
+        for plan in plans:
+            yield from (result for [result] in self.literature.read_each([plan], start))
             start = 0
 
     def results(self, skip: int = 0, progress: bool = True) -> Iterable[Result]:
@@ -63,14 +64,6 @@ class Run:
         unit = "paper" if self.per_paper else "question"
         hidden = None if progress and total > 1 else True  # None: shown on a terminal only
         return tqdm(self._results(skip), total=total, initial=skip, unit=unit, disable=hidden, leave=False)
-
-    def _fingerprint(self) -> dict[str, Any]:
-        papers = hashlib.sha256()
-        for paper in self.literature.papers:
-            papers.update(ascii(paper).encode())
-        models = {role: _identity(model) for role, model in self.literature.given_models.items()}
-        settings = [list(self.questions), self.per_paper, self.threshold, self.passages, version("biomedqa")]
-        return {"papers": papers.hexdigest(), "models": models, "settings": settings}
 
     def write(self, outputs: Sequence[PathLike]) -> None:
         """Write each output. If the run is cut short, the same call goes on from where it stopped."""
@@ -86,16 +79,9 @@ class Run:
         def outcome(record: Record) -> str:
             return "found" if record["found"] else "not found"
 
-        outcomes = write_run(outputs, produce, write, outcome, self._fingerprint())
+        settings = [list(self.questions), self.per_paper, self.threshold, self.passages, version("biomedqa")]
+        fingerprint = self.literature.fingerprint() | {"settings": settings}
+        outcomes = write_run(outputs, produce, write, outcome, fingerprint, self.literature.name_files)
         what = "paper and question pairs" if self.per_paper else "questions"
         written = ", ".join(map(str, outputs))
         logger.info("Found an answer for %d of %d %s. Wrote %s.", outcomes["found"], outcomes.total(), what, written)
-
-
-def _identity(model: Any) -> Any:
-    """What tells a checkpoint, or a loaded pipeline, from another."""
-    return (
-        getattr(getattr(model, "model", None), "name_or_path", repr(model))
-        if callable(model)
-        else model_fingerprint(model)
-    )

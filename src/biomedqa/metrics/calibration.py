@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize, minimize_scalar
 
 BINS = 10
 
@@ -33,3 +33,18 @@ def fit_temperature(scores: Sequence[Sequence[float]], gold: Sequence[int]) -> f
 
     # Bounded, since a small dev set that is all right, or all wrong, has no finite optimum.
     return float(np.exp(minimize_scalar(loss, bounds=(np.log(0.5), np.log(5)), method="bounded").x))
+
+
+def fit_by_group(
+    log_odds: Sequence[float], groups: Sequence[str], truth: Sequence[bool]
+) -> tuple[float, dict[str, float]]:
+    """One scale, and a bias for each group, under which sigmoid(scale * log-odds + bias) makes the truth likeliest."""
+    names, owners = np.unique(groups, return_inverse=True)
+    values, signs = np.asarray(log_odds, dtype=float), np.where(truth, 1, -1)
+
+    def loss(fit: np.ndarray) -> float:
+        # The penalty keeps a small group's bias near 0.
+        return float(np.logaddexp(0, -signs * (fit[0] * values + fit[1:][owners])).sum() + fit[1:] @ fit[1:])
+
+    scale, *biases = minimize(loss, np.eye(1 + len(names))[0], bounds=[(0.2, 2)] + [(-5, 5)] * len(names)).x.tolist()
+    return scale, dict(zip(names.tolist(), biases, strict=True))

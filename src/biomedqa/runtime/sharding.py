@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 import torch
@@ -10,8 +10,9 @@ from accelerate import PartialState
 from accelerate.utils import broadcast_object_list, gather_object
 from torch import distributed
 
-from ..pipelines.pipeline_base import ReaderPipeline
+from ..pipelines.pipeline_base import Answer, ReaderPipeline
 
+Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 # Items a process between exchanges. Fixed chunks give the same batches, and so the same scores, at any process count.
@@ -37,20 +38,28 @@ def from_main_process(value: Value) -> Value:
     return broadcast_object_list([value])[0] if distributed.is_initialized() else value
 
 
+def map_sharded(
+    work: Callable[[list[Item]], list[Value]], items: Iterable[Item], chunk: int = CHUNK
+) -> Iterator[Value]:
+    """The results of `work` on chunks of the items, in order, in every process. All must pass the same items."""
+    rank, world = (distributed.get_rank(), distributed.get_world_size()) if distributed.is_initialized() else (0, 1)
+    items = iter(items)
+    while shared := list(itertools.islice(items, chunk * world)):
+        results = work(shared[rank * chunk : (rank + 1) * chunk])
+        yield from gather_object(results) if world > 1 else results
+
+
 def answer_sharded(
     pipe: ReaderPipeline, items: Iterable[object], keep_going: bool = False, **options: Any
 ) -> Iterator[Any]:
-    """Every answer, in order, in every process. All processes must pass the same items."""
-    rank, world = (distributed.get_rank(), distributed.get_world_size()) if distributed.is_initialized() else (0, 1)
-    items, done = iter(items), 0
-    while chunk := list(itertools.islice(items, CHUNK * world)):
-        answers = [
-            # The pipeline numbered a bad item within its chunk, so only the cause is kept.
-            ValueError(str(answer.__cause__ or answer)) if isinstance(answer, ValueError) else answer
-            for answer in pipe.stream(chunk[rank * CHUNK : (rank + 1) * CHUNK], keep_going=True, **options)
-        ]
-        for answer in gather_object(answers) if world > 1 else answers:
-            if isinstance(answer, ValueError) and not keep_going:
-                raise ValueError(f"Item {done}: {answer}")
-            done += 1
-            yield answer
+    """Every answer, in order, in every process."""
+
+    def work(chunk: list[object]) -> list[Answer | ValueError]:
+        # The pipeline numbered a bad item within its chunk, so only the cause is kept.
+        answers = pipe.stream(chunk, keep_going=True, **options)
+        return [ValueError(str(one.__cause__ or one)) if isinstance(one, ValueError) else one for one in answers]
+
+    for done, answer in enumerate(map_sharded(work, items)):
+        if isinstance(answer, ValueError) and not keep_going:
+            raise ValueError(f"Item {done}: {answer}")
+        yield answer

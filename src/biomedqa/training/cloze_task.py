@@ -3,10 +3,10 @@
 import json
 import logging
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import torch
@@ -19,6 +19,7 @@ from ..data.cloze_dataset import load_cloze
 from ..metrics.calibration import fit_temperature
 from ..modeling.cloze_questions import gold_answer
 from ..modeling.ensemble import WeightedEnsemble
+from ..modeling.fields import Batch, Item
 from ..pipelines.pipeline_base import ReaderPipeline
 from ..runtime.sharding import answer_sharded
 from .cloze_cache import cache_rows, collate_cached
@@ -122,8 +123,10 @@ class ClozeTask(TrainingTask):
     def lengths(self, items: Dataset) -> Sequence[int]:
         return items.select_columns("length")[:]["length"]
 
-    def collate(self, items: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-        return collate_cached(items) if self.cached else super().collate([json.loads(item["row"]) for item in items])
+    def collate(self, items: Sequence[Item]) -> Batch:
+        return (
+            collate_cached(items) if self.cached else super().collate([json.loads(str(item["row"])) for item in items])
+        )
 
     def _dev_scores(self, pipe: ReaderPipeline) -> Iterator[tuple[list[float], int]]:
         """For each dev question, its candidates' scores and the gold answer's place among them."""

@@ -13,6 +13,7 @@ from ..modeling.checkpoint_files import find_config
 from ..registry import MODELS, TASKS
 from .recipe import data_files
 from .settings import Recipe
+from .task import task_class
 
 # Text for the model card.
 CARD_TEXT = ("data_name", "data_credit", "data_terms", "notes")
@@ -38,7 +39,7 @@ class Stage(TypedDict):
 
 
 def describe(recipe: Recipe) -> Stage:
-    if not recipe.train or not recipe.dev:
+    if not recipe.train or not recipe.dev and task_class(recipe.model).needs_dev:
         raise ValueError("Training needs data: give --train and --dev.")
     train, dev = (
         [File(name=base_name(path), sha256=_content(path)) for path in data_files(patterns)]

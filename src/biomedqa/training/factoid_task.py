@@ -1,6 +1,5 @@
 """Training the factoid reader from BioASQ or SQuAD files, and fitting its re-ranker."""
 
-import copy
 import logging
 import random
 from collections.abc import Sequence
@@ -10,12 +9,19 @@ from typing import Any, ClassVar
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from ..data.bioasq import BioASQQuestion
-from ..data.span_examples import locate_answers, near_misses, sample_passages
+from ..data.json_stream import stream_values
+from ..data.library import read_library
+from ..data.span_abstracts import abstracts_by_question, empty_sentences, locate_in_abstracts, sentences_of
+from ..data.span_examples import SpanExample, locate_answers, near_misses, sample_passages
 from ..metrics.bioasq import score_bioasq
 from ..modeling.answer_ranking import Candidates
+from ..modeling.fields import Item
+from ..pipelines.pipeline_base import ReaderPipeline
 from ..runtime.sharding import answer_sharded
 from .bioasq_task import BioASQSettings, BioASQTask
+from .recipe import data_files
 from .reranker import Labelled, fit_reranker, right_forms
+from .task import decoding_with
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +37,12 @@ class SpanSettings(BioASQSettings):
     positives: PositiveInt | None = None
     negatives: NonNegativeInt = 1
     near_misses: NonNegativeFloat = 0.0
+    cited_abstracts: list[str] = []
+    whole_abstracts: PositiveInt = 2
+    empty_sentences: NonNegativeInt = 2
+    other_papers: list[str] = []
+    other_sentences: NonNegativeFloat = 1.5
+    other_abstracts: NonNegativeFloat = 0.3
     reranker_questions: NonNegativeInt = 0
 
 
@@ -47,12 +59,13 @@ class FactoidTask(BioASQTask):
     def questions(self) -> list[BioASQQuestion]:
         return self.training_questions()
 
-    def train_items(self) -> list[dict[str, Any]]:
+    def train_items(self) -> list[Item]:
         settings = self.settings
         located, report = locate_answers(self.questions, settings.normalise_answers)
         rng = random.Random(self.recipe.seed)
         examples = sample_passages(located, settings.positives, settings.negatives, rng)
         examples += near_misses(located, settings.near_misses, rng)
+        examples += self.from_cited_abstracts(rng) + self.from_other_papers(located, rng)
         without = sum(not example.answers for example in examples)
         logger.info("%s\nTraining on %d passages, %d of them without an answer.", report, len(examples), without)
         return [
@@ -64,12 +77,29 @@ class FactoidTask(BioASQTask):
             for example in examples
         ]
 
-    def score(self, pipe: Any) -> dict[str, float]:
+    def from_cited_abstracts(self, rng: random.Random) -> list[SpanExample]:
+        settings = self.settings
+        rows = (row for path in data_files(settings.cited_abstracts) for row in stream_values(path))
+        cited = abstracts_by_question(rows, self.read([*self.recipe.dev, *settings.test]))
+        located = locate_in_abstracts(self.questions, cited, settings.normalise_answers)
+        whole = sample_passages(located, settings.whole_abstracts, 0, rng)
+        return whole + empty_sentences(located, settings.empty_sentences, rng)
+
+    def from_other_papers(self, located: list[list[SpanExample]], rng: random.Random) -> list[SpanExample]:
+        """What a search would find for each question among papers that don't answer it."""
+        settings = self.settings
+        if not settings.other_papers:
+            return []
+        texts = [paper.text for paper in read_library(data_files(settings.other_papers)).documents]
+        sentences = near_misses(located, settings.other_sentences, rng, sentences_of(texts))
+        return sentences + near_misses(located, settings.other_abstracts, rng, texts)
+
+    def score(self, pipe: ReaderPipeline) -> dict[str, float]:
         dev = unranked_answers(pipe, self.dev)
         self.last_scored = self.tuned_figures(dev), dev
         return self.last_scored[0]
 
-    def finish(self, pipe: Any, scores: dict[str, float]) -> dict[str, float]:
+    def finish(self, pipe: ReaderPipeline, scores: dict[str, float]) -> dict[str, float]:
         """Fit the re-ranker on the last training questions, and keep it unless it does clearly worse on dev."""
         config, wanted = self.model.config, self.settings.reranker_questions
         # Dev is read again only if the best epoch was not the last.
@@ -110,11 +140,10 @@ class FactoidTask(BioASQTask):
 
 
 def unranked_answers(
-    pipe: Any, questions: Sequence[BioASQQuestion], passages: int | None = None
+    pipe: ReaderPipeline, questions: Sequence[BioASQQuestion], passages: int | None = None
 ) -> list[Candidates | None]:
     """Each question's candidates, to be ranked in several ways after one reading; None where the pipeline refuses."""
-    unranked = copy.copy(pipe)
-    unranked.postprocess = lambda outputs: list(pipe.processor.candidates(*outputs))
+    unranked = decoding_with(pipe, pipe.processor.candidates)
     items = [{"question": question.body, "context": question.passages[:passages]} for question in questions]
     return [None if isinstance(one, ValueError) else one for one in answer_sharded(unranked, items, keep_going=True)]
 

@@ -4,7 +4,6 @@ import logging
 import random
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from pydantic import PositiveInt
 
@@ -12,6 +11,7 @@ from ..data.bioasq import BioASQQuestion
 from ..data.span_examples import SpanExample, near_misses
 from ..metrics.bioasq import score_bioasq
 from ..metrics.rouge import rouge2
+from ..modeling.fields import Item
 from ..modeling.generator import AnswerGeneratorConfig
 from ..pipelines.pipeline_base import ReaderPipeline
 from .bioasq_task import BioASQSettings, BioASQTask
@@ -38,21 +38,21 @@ class IdealTask(BioASQTask):
     def has_gold(self, question: BioASQQuestion) -> bool:
         return bool(question.ideal_answers)
 
-    def train_items(self) -> list[dict[str, Any]]:
+    def train_items(self) -> list[Item]:
         questions, rng = self.answered_questions(), random.Random(self.recipe.seed)
         generates = self.recipe.model == AnswerGeneratorConfig.model_type
         items = self.triples(questions, rng) if generates else self.rankings(questions, rng)
         logger.info("Training on %d examples.", len(items))
         return items
 
-    def item(self, question: BioASQQuestion, context: str | list[str], rng: random.Random) -> dict[str, Any]:
+    def item(self, question: BioASQQuestion, context: str | list[str], rng: random.Random) -> dict[str, object]:
         """Some examples go without their exact answer, since users may have none to give."""
         known = rng.random() < self.settings.with_exact_answer
         return {"question": question.body, "context": context, "exact_answer": question.exact_answer if known else None}
 
-    def triples(self, questions: Sequence[BioASQQuestion], rng: random.Random) -> list[dict[str, Any]]:
+    def triples(self, questions: Sequence[BioASQQuestion], rng: random.Random) -> list[Item]:
         """An example a passage. Its target is the reference nearest to it, which leaves the least to invent."""
-        items = []
+        items: list[Item] = []
         for question in questions:
             references = question.ideal_answers
             nearest = {text: max((rouge2(text, one).f1, one) for one in references) for text in question.passages}
@@ -60,7 +60,7 @@ class IdealTask(BioASQTask):
                 items.append(self.item(question, passage, rng) | {"ideal_answer": nearest[passage][1]})
         return items
 
-    def rankings(self, questions: Sequence[BioASQQuestion], rng: random.Random) -> list[dict[str, Any]]:
+    def rankings(self, questions: Sequence[BioASQQuestion], rng: random.Random) -> list[Item]:
         """An example a question. A search brings passages that miss the point, so some examples hold such ones too."""
         settings = self.settings
         misses: dict[str, list[str]] = {}
@@ -68,7 +68,7 @@ class IdealTask(BioASQTask):
             examples = [[SpanExample(question.body, text) for text in question.passages] for question in questions]
             for miss in near_misses(examples, _DISTRACTORS, rng):
                 misses.setdefault(miss.question, []).append(miss.passage)
-        items = []
+        items: list[Item] = []
         for question in questions:
             passages = question.passages[: settings.max_passages]
             contexts = [passages]

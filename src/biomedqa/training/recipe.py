@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import yaml
 from pydantic import ConfigDict, Field, ValidationError, create_model
@@ -22,7 +22,7 @@ from .task import task_class
 RECIPES = Path(__file__).parent / "recipes"
 # Changing a key drops what an earlier recipe said in these. A card must never credit data that was not used.
 _OUTDATES = {
-    "train": ("data_credit", "data_terms", "notes"),
+    "train": ("data_credit", "data_terms", "notes", "cited_abstracts", "other_papers", "other_questions"),
     "dev": ("data_name",),
     "encoder": ("encoder_revision", "start_from"),
     "start_from": ("encoder", "encoder_revision"),
@@ -102,9 +102,8 @@ def _read(name: str | Path, children: tuple[Path, ...] = ()) -> dict[str, object
     if not isinstance(written, dict):
         raise ValueError(f"{path}: a recipe is a list of `setting: value` lines.")
     # PyYAML would keep the last without a word.
-    if repeats := [
-        key for key, times in Counter(key.value for key, _ in yaml.compose(text).value).items() if times > 1
-    ]:
+    keys = Counter(key.value for key, _ in cast(yaml.MappingNode, yaml.compose(text)).value)
+    if repeats := [key for key, times in keys.items() if times > 1]:
         raise ValueError(f"{path}: {repeats[0]!r} is set twice.")
     settings = {str(key): value for key, value in written.items()}
     parent = _validated(_Outline, settings).extends

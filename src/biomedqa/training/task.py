@@ -1,11 +1,15 @@
 """What the training loop needs from a task."""
 
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pkgutil import resolve_name
 from typing import Any, ClassVar
 
+from transformers.utils import ModelOutput
+
 from ..modeling.base import ReaderModel
+from ..modeling.fields import Batch, Item
 from ..pipelines.pipeline_base import ReaderPipeline
 from ..registry import MODELS, TASKS
 from .settings import Recipe, Settings
@@ -20,6 +24,8 @@ class TrainingTask(ABC):
     settings: Settings
     # The key of `score` that picks the best epoch. Higher is better.
     metric: ClassVar[str]
+    # False for a task that can hold out some of its training data instead.
+    needs_dev: ClassVar[bool] = True
 
     def __init__(self, recipe: Recipe, model: ReaderModel) -> None:
         self.recipe, self.settings, self.model = recipe, recipe.data, model
@@ -35,14 +41,17 @@ class TrainingTask(ABC):
         """Refuse data that would leave an ensemble nothing to fit, before its members train."""
 
     @abstractmethod
-    def train_items(self) -> Sequence[Mapping[str, Any]]:
+    def train_items(self) -> Sequence[Item]:
         """Pipeline items with gold answers. Logs what was used, repaired and dropped."""
 
-    def lengths(self, items: Sequence[Mapping[str, Any]]) -> Sequence[int]:
+    def pipeline(self) -> ReaderPipeline:
+        return TASKS[self.model.config.task].pipeline(self.model.eval(), device=self.model.device)
+
+    def lengths(self, items: Sequence[Item]) -> Sequence[int]:
         """Any measure of each item's size; batches hold items of like size."""
         return [len(str(item["context"])) for item in items]
 
-    def collate(self, items: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    def collate(self, items: Sequence[Item]) -> Batch:
         return self.model.processor(items, with_labels=True)
 
     @abstractmethod
@@ -54,6 +63,14 @@ class TrainingTask(ABC):
         return scores
 
 
+def decoding_with(pipe: ReaderPipeline, decode: Callable[[Any, ModelOutput], Iterable[object]]) -> ReaderPipeline:
+    """A copy of the pipeline that gives what `decode` makes of each batch, for fitting the step that follows it."""
+    raw: Any = copy.copy(pipe)
+    raw.postprocess = lambda outputs: list(decode(*outputs))
+    return raw
+
+
 def task_class(model_type: str) -> type[TrainingTask]:
     """Imported on use: a task's module can bring in large libraries that the others do without."""
-    return resolve_name(f"{__package__}.{TASKS[MODELS[model_type].config_class.task].training}")
+    task = TASKS[MODELS[model_type].config_class.task]
+    return resolve_name(f"{__package__}.{task.training_of.get(model_type, task.training)}")

@@ -19,7 +19,6 @@ from ..data.files import saving
 from ..hub.trainer import DivergedError, ReaderTrainer
 from ..modeling.fields import Batch
 from ..pipelines.pipeline_base import ReaderPipeline
-from ..registry import TASKS
 from ..runtime.cpu_kernels import cpu_kernels
 from .parameters import body
 from .precision import half_precision, uses_gpu
@@ -184,7 +183,7 @@ class RecipeTrainer(ReaderTrainer):
 
     def pipeline(self) -> ReaderPipeline:
         self.model.config.trained = True
-        return TASKS[self.model.config.task].pipeline(self.model.eval(), device=self.args.device)
+        return self.task.pipeline()
 
     def evaluate(self, *_: object, **__: object) -> dict[str, float]:
         """Scores dev through the pipeline, so that the figure is the one that users will see."""

@@ -4,13 +4,14 @@ import logging
 import random
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 from pydantic import NonNegativeFloat, PositiveInt
 
 from ..data.span_examples import SpanExample, near_misses
 from ..metrics.bioasq import score_bioasq
 from ..metrics.calibration import fit_temperature
+from ..modeling.fields import Item
+from ..pipelines.pipeline_base import ReaderPipeline
 from .bioasq_task import BioASQSettings, BioASQTask
 
 logger = logging.getLogger(__name__)
@@ -25,7 +26,7 @@ class YesNoSettings(BioASQSettings):
     unrelated: NonNegativeFloat = 0.0
 
 
-def downsample(items: Sequence[dict[str, Any]], rng: random.Random) -> list[dict[str, Any]]:
+def downsample(items: Sequence[Item], rng: random.Random) -> list[Item]:
     """As many "yes" as "no" pairs: all of the rarer answer, and a sample of the other (Yoon et al., Table 3)."""
     sides = {answer: [item for item in items if item["answer"] == answer] for answer in ("yes", "no")}
     size = min(map(len, sides.values()))
@@ -40,10 +41,10 @@ class YesNoTask(BioASQTask):
     metric = "yesno_macro_f1"
     question_type = "yesno"
 
-    def train_items(self) -> list[dict[str, Any]]:
+    def train_items(self) -> list[Item]:
         settings, rng = self.settings, random.Random(self.recipe.seed)
         questions = self.answered_questions()
-        items = [
+        items: list[Item] = [
             {"question": question.body, "context": passage, "answer": question.exact_answer}
             for question in questions
             for passage in rng.sample(question.passages, len(question.passages))[: settings.max_passages]
@@ -61,12 +62,12 @@ class YesNoTask(BioASQTask):
         logger.info("Training on %s.", _tally(items))
         return items
 
-    def score(self, pipe: Any) -> dict[str, float]:
+    def score(self, pipe: ReaderPipeline) -> dict[str, float]:
         pairs = zip(self.dev, self.dev_results(pipe), strict=True)
         submission = [{"id": question.id, "exact_answer": result.get("answer")} for question, result in pairs]
         return {name: value for name, value in score_bioasq(self.dev, submission).mean.items() if "yesno" in name}
 
-    def finish(self, pipe: Any, scores: dict[str, float]) -> dict[str, float]:
+    def finish(self, pipe: ReaderPipeline, scores: dict[str, float]) -> dict[str, float]:
         pipe.model.config.temperature = 1.0
         pairs = [pair for pair in zip(self.dev, self.dev_results(pipe), strict=True) if pair[1]]
         pipe.model.config.temperature = fit_temperature(
@@ -76,6 +77,6 @@ class YesNoTask(BioASQTask):
         return scores
 
 
-def _tally(items: Sequence[dict[str, Any]]) -> str:
+def _tally(items: Sequence[Item]) -> str:
     counts = Counter(item["answer"] for item in items)
     return ", ".join(f"{count:,} {answer}" for answer, count in counts.most_common()) or "none"

@@ -92,7 +92,7 @@ def test_cut_json_or_xml_is_an_error_that_names_the_file(read, name):
         ("pmid-search.txt", "101\n102\n", "list of PMIDs"),
         ("refs.txt", "@article{a2020,\n title={A}}\n", "RIS"),
         ("endnote.xml", "<xml><records/></xml>", "RIS"),
-        ("paper.pdf", "%PDF", ".txt"),
+        ("paper.docx", "PK", ".txt"),
         ("papers.xlsx", "PK", "not a readable Excel workbook"),
         ("papers.xls", "", ".xlsx"),
         ("turned.csv", "Title,A,B\nAbstract,One.,Two.\n", "a column for each paper"),

@@ -9,6 +9,8 @@ from ..files import PathLike, is_stream, open_text, suffix
 from ..tables import HEADER_WITHIN, header_score
 from .bioc import read_bioc_xml
 from .cochrane_text import read_cochrane_text
+from .fulltext.jats import read_jats
+from .fulltext.pdf import read_pdf
 from .json_documents import read_json_documents
 from .medline import read_medline
 from .pubmed_xml import read_pubmed_xml
@@ -17,6 +19,7 @@ from .records import Deletion
 from .ris import read_ris
 from .rows import ABSTRACT, COLUMNS
 from .spreadsheets import read_csv, read_workbook
+from .stored import is_library, read_stored
 from .text_file import read_text_file
 
 Reader = Callable[[PathLike, Tally], Iterator[Document | Deletion]]
@@ -24,6 +27,7 @@ Reader = Callable[[PathLike, Tally], Iterator[Document | Deletion]]
 _USE_PUBMED_FORMAT = 'In PubMed, choose Save and then Format "PubMed"'
 _SIGNATURES: list[tuple[str, Reader]] = [
     (r"\A<(?s:.*?)(?<=<)Pubmed(?:Book)?Article|\A<Pubmed", read_pubmed_xml),
+    (r"\A<(?s:.*?)(?<=<)(?:front[\s>]|pmc-articleset)", read_jats),
     (r"\A<(?s:.*?)(?<=<)(?:collection|document)[\s>]|\A<(?:collection|document)[\s>]", read_bioc_xml),
     (r"\A(?:\{|\[\s*[{\]])", read_json_documents),
     (r"^[ \t]*PMID ?[-–]\s", read_medline),
@@ -38,11 +42,10 @@ _OTHER_EXPORTS = [
     (r"\AFN .*\nVR |^@\w+\{.*,$|\A%0 ", "a Web of Science, BibTeX or EndNote export. Export it as RIS instead"),
     (
         r"\A<(?!\d)",
-        "XML or HTML, but neither PubMed XML nor BioC. Export the records as RIS or in PubMed format instead",
+        "XML or HTML, but not PubMed XML, JATS or BioC. Export the records as RIS or in PubMed format instead",
     ),
 ]
 _OTHER_FILES = {
-    ".pdf": "Save its text as a .txt file",
     ".doc": "Save it as a .txt file",
     ".docx": "Save it as a .txt file",
     ".rtf": "Save it as a .txt file",
@@ -53,7 +56,7 @@ _OTHER_FILES = {
 _TEXT_SUFFIXES = (".txt", ".text", ".md", "")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-_EXPORT_SUFFIXES = (".nbib", ".medline", ".ris", ".xml", ".json", ".jsonl", ".pubtator", ".bioc")
+_EXPORT_SUFFIXES = (".nbib", ".medline", ".ris", ".xml", ".json", ".jsonl", ".pubtator", ".bioc", ".nxml", ".pdf")
 SUFFIXES = (*_TEXT_SUFFIXES[:-1], *_TABLE_SUFFIXES, *_WORKBOOK_SUFFIXES, *_EXPORT_SUFFIXES)
 
 
@@ -71,6 +74,10 @@ def _pick_reader(path: PathLike) -> Reader:
         raise ValueError(f"{path}: {extension} files cannot be read. {_OTHER_FILES[extension]}")
     if is_stream(path):
         raise ValueError(f"{path}: a pipe cannot be read twice, as telling its format needs. Save it to a file")
+    if extension == ".pdf":
+        return read_pdf
+    if is_library(path):
+        return read_stored
     if extension in _WORKBOOK_SUFFIXES:
         return read_workbook
     with open_text(path) as file:
@@ -90,14 +97,14 @@ def _pick_reader(path: PathLike) -> Reader:
     if _has_table_header(head):
         return read_csv
     if extension not in _TEXT_SUFFIXES:
-        raise ValueError(f"{path}: not PubMed format, PubMed XML, RIS, PubTator, BioC, CSV, Excel or JSON Lines")
+        raise ValueError(f"{path}: not PubMed format, PubMed XML, RIS, JATS, PubTator, BioC, CSV, Excel or JSON Lines")
     return read_text_file
 
 
 def read_records(path: PathLike, tally: Tally) -> Iterator[Document | Deletion]:
     """Stream a file's documents, and the deletions that PubMed's update files hold."""
     for record in _pick_reader(path)(path, tally):
-        if isinstance(record, Deletion) or record.pmid or record.title.strip() or record.abstract:
+        if isinstance(record, Deletion) or record.pmid or record.text.strip():
             yield record
         else:
             tally["empty records"] += 1

@@ -19,7 +19,7 @@ TWO_PAPERS, UNSURE = None, ""
 # Shares of the shorter abstract's word pairs that the longer one has too.
 _SAME_ABSTRACT = 0.8
 _OTHER_ABSTRACT = 0.4
-_DISTINCTIVE_TITLE = 25  # letters; "Editorial" and "Letter to the editor" name many papers
+DISTINCTIVE_TITLE = 25  # letters; "Editorial" and "Letter to the editor" name many papers
 
 _GREEK = {code: f" {unicodedata.name(chr(code)).split()[-1].lower()} " for code in range(ord("α"), ord("ω") + 1)}
 _LETTERS = _GREEK | str.maketrans({"ø": "o", "ł": "l", "æ": "ae", "œ": "oe", "đ": "d", "ı": "i"})
@@ -44,7 +44,7 @@ _RESPONSES = {
 }
 
 
-def _words(text: str) -> list[str]:
+def plain_words(text: str) -> list[str]:
     """Lower-case words and numbers, whatever the accents, punctuation, Greek letters and British spellings."""
     if not text.isascii():
         decomposed = unicodedata.normalize("NFKD", re.sub("[®™]", "", text)).casefold().translate(_LETTERS)
@@ -58,7 +58,7 @@ def bare_title(title: str) -> str:
     for mark in (RETRACTED_MARK, *NOTICE_MARKS.values(), _TITLE_NOTES):
         title = mark.sub("", title)
     # A sign is no punctuation: CD34+ cells are not CD34- cells.
-    return " ".join(_words(re.sub(r"(?<=\w)\(?\+\)?", " plus ", title)))
+    return " ".join(plain_words(re.sub(r"(?<=\w)\(?\+\)?", " plus ", title)))
 
 
 class Profile:
@@ -89,7 +89,7 @@ class Profile:
         name = next((name for name in self.document.authors if not _NOT_A_PERSON.search(name)), "")
         name = re.sub(r"(?<=[\s,.-])(?:[A-Z]{1,3}|Jr)\b(?!,)", " ", name)
         surname, words = (
-            [word.replace("ue", "u") for word in _words(part) if len(word) > 1]
+            [word.replace("ue", "u") for word in plain_words(part) if len(word) > 1]
             for part in (name.partition(",")[0], name)
         )
         return (surname or words or [""])[-1], words
@@ -97,12 +97,12 @@ class Profile:
     @cached_property
     def journal(self) -> list[str]:
         name = re.split(r"\s[:=]\s|: |\(", self.document.journal)[0]
-        return [word for word in _words(name) if word not in _FILLERS]
+        return [word for word in plain_words(name) if word not in _FILLERS]
 
     def abstract_words(self, characters: int = 6000) -> list[str]:
         """Without section labels and the copyright line, which differ between databases."""
         text = re.split(r"©|\bCopyright\b|\([Cc]\) (?:19|20)\d\d", self.document.abstract[:characters])[0]
-        return _words(re.sub(r"(?:^|(?<=[.)] ))[A-Z][A-Za-z ,/&()]{2,40}: ", "", text))
+        return plain_words(re.sub(r"(?:^|(?<=[.)] ))[A-Z][A-Za-z ,/&()]{2,40}: ", "", text))
 
 
 def _first_number(text: str) -> str:
@@ -145,7 +145,7 @@ def _title_relation(a: Profile, b: Profile) -> str:
     if a.title == b.title:
         return "same"
     short, long = sorted((a, b), key=lambda profile: len(profile.title))
-    if long.title.startswith(short.title) and len(short.title) >= _DISTINCTIVE_TITLE:
+    if long.title.startswith(short.title) and len(short.title) >= DISTINCTIVE_TITLE:
         rest = long.title_words[len(short.title_words) :]
         cut_in_number = _NUMBERING.fullmatch(short.title_words[-1]) and len(rest) < 2
         if short.document.title.endswith(("...", "…")) or short.title_words[-1] not in long.title_words:
@@ -275,7 +275,7 @@ def compare(a: Profile, b: Profile) -> Verdict:
     same_year = _agree(a.year, b.year)
     evidence = Evidence(
         title=title,
-        distinctive_title=min(len(a.title), len(b.title)) >= _DISTINCTIVE_TITLE,
+        distinctive_title=min(len(a.title), len(b.title)) >= DISTINCTIVE_TITLE,
         translated=ours.title.startswith("[") or theirs.title.startswith("["),  # as PubMed marks it
         doi=same_doi,
         authors=same_authors,

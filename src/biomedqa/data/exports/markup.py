@@ -137,6 +137,7 @@ def _tag_remover(text: str) -> Callable[[re.Match[str]], str]:
     return remove
 
 
+_TEX = _element("tex-math")  # JATS may give a formula twice
 _STEPS: list[tuple[re.Pattern[str], Callable[[re.Match[str]], str]]] = [
     (_COMMENT, lambda found: ""),
     (_element("script|style"), lambda found: ""),
@@ -148,7 +149,6 @@ _STEPS: list[tuple[re.Pattern[str], Callable[[re.Match[str]], str]]] = [
     (_element("h[1-6]|title"), _heading),
     (_element("b|strong|bold|i|italic|em"), _bold),
 ]
-_TEX = _element("tex-math")  # JATS may give a formula twice
 
 
 def _substitute(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..documents import Document
-from .comparison import TWO_PAPERS, Profile, bare_title, compare
+from .comparison import DISTINCTIVE_TITLE, TWO_PAPERS, Profile, bare_title, compare, plain_words
 
 # A record is compared with at most this many groups under each of its keys, and this many records of each group.
 _GROUPS_PER_KEY = 8
@@ -59,20 +59,66 @@ def _gaps(record: Document) -> int:
     return 2 * (not record.abstract) + (not record.doi) + (not record.pages) + (not record.authors)
 
 
+def is_bare_pdf(record: Document) -> bool:
+    """Whether all that is known of a paper was read from its PDF."""
+    return bool(record.full_text and record.full_text.file and not record.authors and not record.pmid)
+
+
 def group_records(records: Sequence[Document]) -> list[list[Member]]:
     """The records of each paper, with the papers in the order first seen."""
     by_pmid: dict[str, list[Member]] = {}
-    others = []
+    others: list[int] = []
+    pdfs: list[int] = []
     for place, record in enumerate(records):
         if record.pmid:
             group = by_pmid.setdefault(record.pmid, [])
             group.append(Member(place, "PMID" if group else ""))
         else:
-            others.append(place)
+            (pdfs if is_bare_pdf(record) else others).append(place)
     groups = list(by_pmid.values())
-    if not others:
-        return groups
+    if others:
+        _join_by_citation(records, others, groups)
+    if pdfs:
+        _join_pdfs(records, pdfs, groups)
+    return sorted(groups, key=min)
 
+
+def _join_pdfs(records: Sequence[Document], places: Sequence[int], groups: list[list[Member]]) -> None:
+    """A PDF gives too little to compare, so it joins the one paper that has its DOI, or else its title."""
+    holders: dict[str, dict[int, Document]] = defaultdict(dict)
+
+    def keys(record: Document) -> list[tuple[str, str]]:
+        title = bare_title(record.title).replace(" ", "")
+        return [("DOI", record.doi), ("title", title if len(title) >= DISTINCTIVE_TITLE else "")]
+
+    def add(number: int, record: Document) -> None:
+        for _, key in keys(record):
+            if key and not record.notice:
+                holders[key].setdefault(number, record)
+
+    def matches(pdf: Document, reason: str, other: Document) -> bool:
+        if reason == "title":
+            return not (pdf.doi and other.doi and pdf.doi != other.doi)
+        # A first page may cite another paper's DOI, and a meeting's abstracts share one.
+        title, opening = set(bare_title(other.title).split()), set(plain_words(pdf.text[:8000]))
+        return other.title.startswith("[") or len(title & opening) >= 0.8 * len(title)
+
+    for number, group in enumerate(groups):
+        for member in group:
+            add(number, records[member.place])
+    for place in places:
+        pdf, number, reason = records[place], len(groups), ""
+        for field, key in keys(pdf) if not pdf.notice else ():
+            if len(found := [at for at, other in holders[key].items() if matches(pdf, field, other)]) == 1:
+                number, reason = found[0], field
+                break
+        if not reason:
+            groups.append([])
+        groups[number].append(Member(place, reason))
+        add(number, pdf)
+
+
+def _join_by_citation(records: Sequence[Document], others: Sequence[int], groups: list[list[Member]]) -> None:
     profiles: list[list[Profile]] = [[] for _ in groups]
     index: dict[int, tuple[int, ...]] = {}
 
@@ -100,7 +146,6 @@ def group_records(records: Sequence[Document]) -> list[list[Member]]:
             profiles.append([])
         groups[number].append(Member(place, reason))
         add(number, profile, keys)
-    return sorted(groups, key=min)
 
 
 def combine(records: Sequence[Document]) -> Document:
@@ -109,15 +154,19 @@ def combine(records: Sequence[Document]) -> Document:
         return records[0]
     newest = max((record.revision for record in records if record.revision and record.abstract), default=None)
     current = [record for record in records if not newest or record.revision in (None, newest)]
+    # A database's title and abstract are surer than those read from a PDF.
+    current = [one for one in current if one.abstract and not is_bare_pdf(one)] or current
     # Formats differ by section labels and copyright lines. At about the same length, PubMed's or annotated text wins.
     text = max(current, key=lambda one: len(one.abstract) * (1.3 if one.mentions else 1.2 if one.revision else 1))
     if not text.title and not text.mentions:
         text = replace(text, title=next((record.title for record in records if record.title), ""))
-    known = [*current, *records]
+    known = sorted([*current, *records], key=is_bare_pdf)
+    if is_bare_pdf(text) and known[0].title:
+        text = replace(text, title=known[0].title)
     notice = next((record.notice for record in records if record.notice), "")
     return replace(
         text,
-        id=next((record.pmid for record in records if record.pmid), records[0].id),
+        id=next((record.pmid for record in records if record.pmid), min(records, key=is_bare_pdf).id),
         year=next((record.year for record in known if record.year), ""),
         journal=next((record.journal for record in known if record.journal), ""),
         doi=next((record.doi for record in known if record.doi), ""),
@@ -130,6 +179,10 @@ def combine(records: Sequence[Document]) -> Document:
         retracted=not notice and any(record.retracted for record in records),
         concern=any(record.concern for record in records),
         notice=notice,
+        # XML marks its sections and tables, which in a PDF have to be inferred.
+        full_text=min(
+            (one.full_text for one in reversed(records) if one.full_text), key=lambda one: bool(one.file), default=None
+        ),
         notice_of=tuple(dict.fromkeys(name for record in records for name in record.notice_of)),
     )
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from ..documents import Document, Mention
+from ..documents import Document, FullText, Mention
 from .identifiers import bare_doi
 from .markup import plain_text, strip_markup
 from .notices import read_standing
@@ -92,6 +92,7 @@ def make_document(
     keywords: Iterable[str] = (),
     notes: Iterable[str] = (),
     revision: tuple[int, str] | None = None,
+    full_text: FullText | None = None,
 ) -> Document:
     """`mentions` is None for a format without offsets. `keywords` and `notes` are only searched for retractions."""
     if mentions is None:
@@ -128,4 +129,5 @@ def make_document(
         volume=volume.strip(),
         pages=pages.strip(),
         revision=revision,
+        full_text=full_text,
     )

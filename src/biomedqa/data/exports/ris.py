@@ -98,6 +98,8 @@ def _pmids(record: Record, links: str) -> Iterator[str]:
 def read_ris(path: PathLike, tally: Tally) -> Iterator[Document]:
     with open_text(path) as file:
         for number, record in enumerate(_records(file), 1):
+            # A note that opens with a quotation mark is the paper's own words, which say nothing of its standing.
+            record["N1"] = [note for note in record.get("N1", ()) if not note.startswith("“")]
             links = " ".join(_values(record, *_LINKS))
             # PsycInfo uses M3 for its subject classes, which end in a code.
             types = [kind for kind in _lines(record, "PT", "M3") if not re.search(r"\[\d+\]|^10\.\d", kind)]

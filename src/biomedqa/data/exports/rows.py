@@ -1,6 +1,7 @@
 """A Document from a row of named fields, as tables and JSON have them."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 
 from ..documents import Document, Tally
@@ -31,9 +32,9 @@ _DATABASE = ("database", "databasename", "nameofdatabase", "databaseprovider", "
 _LINKS = ("url", "urls", "link", "links", "plink", "linkattachments", "fulltextlink", "ur", "id")
 _NOTES = ("extra", "notes", "note", "comments", "cm")
 _DOI = ("doi", "idsdoi", "di", "do")
-_DATE = ("year", "publicationyear", "pubyear", "publishedyear", "yearofpublication", "py", "yr")
+_DATE: tuple[str, ...] = ("year", "publicationyear", "pubyear", "publishedyear", "yearofpublication", "py", "yr")
 _DATE += ("date", "publicationdate", "pubdate", "dateofpublication")
-_JOURNAL = ("journal", "journalbook", "journaltitle", "journalname", "sourcetitle", "publicationtitle")
+_JOURNAL: tuple[str, ...] = ("journal", "journalbook", "journaltitle", "journalname", "sourcetitle", "publicationtitle")
 _JOURNAL += (
     "periodicalfull",
     "primarylocationsourcedisplayname",
@@ -107,7 +108,7 @@ def _authors(row: Row) -> list[str]:
 
 
 def _pmid(row: Row, links: str, tally: Tally) -> str:
-    given = _value(row, _PMID)
+    given = unicodedata.normalize("NFKC", _value(row, _PMID))
     # Spreadsheets and pandas write 12345678 as 12,345,678 or 12345678.0.
     number = re.fullmatch(r"'?([0-9]+|[0-9]{1,3}(?:[,.\s'’][0-9]{3})+)(?:[.,]0{1,2})?", given)
     accessions = _all(row, _ACCESSION)

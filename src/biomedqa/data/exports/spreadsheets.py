@@ -66,7 +66,7 @@ def _check_size(archive: zipfile.ZipFile) -> None:
         raise ValueError(f"it unpacks to more than the limit of {MAX_WORKBOOK_RATIO} times its size")
 
 
-def _sheets(path: PathLike) -> Iterator[Iterator[list[str]]]:
+def read_sheets(path: PathLike) -> Iterator[Iterator[list[str]]]:
     """The rows of each visible sheet, as text. A formula gives the value that was last saved."""
     import openpyxl  # it takes a while to import, and few runs need it
     from openpyxl.utils.escape import unescape
@@ -103,7 +103,7 @@ def read_workbook(path: PathLike, tally: Tally) -> Iterator[Document]:
     """The papers on every visible sheet that has a column of abstracts."""
     numbers = count(1)
     has_abstracts = False
-    for cells in _sheets(path):
+    for cells in read_sheets(path):
         head = list(islice(cells, HEADER_WITHIN))
         scores = [header_score(row, COLUMNS) for row in head]
         rows = _rows(chain(head[scores.index(max(scores)) :], cells), path) if any(scores) else None

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from ...modeling.fields import MAX_CHARACTERS
 from ..documents import Document, Tally
 from ..files import PathLike, open_text
 from .records import make_document
 
-MAX_CHARACTERS = 1_000_000
 # A paper has one title and one abstract. A database's text export labels them, or numbers them, in every record.
 _RECORD_LABEL = re.compile(
     r"^[ \t#*\"]*(?:(Title|TITLE|Abstract|ABSTRACT|title(?=\s*[:=])|abstract(?=\s*[:=]))[*\"]*[ ]*(?:[:=\t]|- |$)"

@@ -11,6 +11,15 @@ from ..record_limit import RecordLimit
 Element: TypeAlias = etree._Element  # lxml's documented name for the class
 
 
+def inner_markup(element: Element | None) -> str:
+    """An element's content, with any markup left in for `make_document` to turn into text."""
+    if element is None:
+        return ""
+    # An entity that is defined outside the file is left out, since nothing is fetched.
+    inner = (one.tail or "" if one.tag is etree.Entity else etree.tostring(one, encoding=str) for one in element)
+    return "".join([element.text or "", *inner]).strip()
+
+
 def stream_elements(path: PathLike, *tags: str) -> Iterator[Element]:
     """Each element with one of these tags. It is emptied as soon as the next is asked for."""
     with open_binary(path) as file:

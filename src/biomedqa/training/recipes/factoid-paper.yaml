@@ -8,6 +8,8 @@ normalise_answers: false
 positives: null
 negatives: 0
 near_misses: 0
+cited_abstracts: []
+other_papers: []
 reranker_questions: 0
 
 lora_rank: 0

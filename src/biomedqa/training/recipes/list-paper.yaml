@@ -7,7 +7,7 @@ threshold: 0.5
 count_rule: false
 corrections: null
 data_credit: >-
-  Trained on the golden batches of BioASQ 1B to 7B, labelled by BioASQ's biomedical experts (Tsatsaronis et al. 2015).
+  Trained on the golden batches of BioASQ 1B to 5B and 7B, labelled by BioASQ's biomedical experts (Tsatsaronis et al. 2015).
   Snippets are from PubMed, courtesy of the U.S. National Library of Medicine.
 data_terms: >-
   BioASQ's data is reported as CC BY 2.5, and its users register with BioASQ.

@@ -1,0 +1,1 @@
+"""Whole papers: JATS XML and PDF."""

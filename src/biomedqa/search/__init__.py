@@ -1,0 +1,1 @@
+"""Finding papers by their words: terms, other names, and the index."""

@@ -1,0 +1,13 @@
+# Teach the extraction starter from a reviewer's corrections, in new columns too. Give --train and --papers.
+model: field-extractor
+start_from: starter
+data_name: held-out corrections
+
+lora_rank: 16
+epochs: 8
+patience: 8
+batch_size: 4
+encoder_lr: 6e-4
+head_lr: 5e-3
+warmup: 0.1
+encoder_dropout: false
