@@ -143,7 +143,9 @@ def test_a_users_own_names_reach_search_and_both_models(tmp_path):
     literature = Literature([Document("1", "", "Zorvamab binds xib.")], models, names=tmp_path / "names.txt")
     assert literature.ask("What does ZV-17 bind?").matched == {"ZV-17": ["zorvamab"]}
     assert models["relevance"].items[0]["synonyms"] == {"ZV-17": ["zorvamab"]}
-    assert models["factoid"].items[0]["question"] == "What does zorvamab bind?"
+    assert (
+        models["factoid"].items[0]["question"] == models["relevance"].items[0]["question"] == "What does zorvamab bind?"
+    )
 
 
 def test_a_near_spelling_is_offered_and_not_assumed():
@@ -222,7 +224,7 @@ def test_a_doubtful_answer_is_not_found_unless_the_threshold_is_lowered():
     assert literature.ask("Which drug inhibits mice?", threshold=0).found
 
 
-@pytest.mark.parametrize("asked, said", [("IL-8", "IL-6"), ("warfarin", "aspirin")])
+@pytest.mark.parametrize("asked, said", [("IL-8", "IL-6"), ("warfarin", "aspirin"), ("acupuncture", "flaxseed")])
 def test_a_paper_on_one_thing_does_not_answer_for_another(asked, said):
     papers = [Document("1", "A trial.", f"{said} raises the risk of stroke after cardiac surgery.")]
     literature = Literature([*papers, Document("2", f"On {asked}.", "")], SCRIPTED)

@@ -76,8 +76,7 @@ def _ask(models: Models, plan: Plan, query: Query, blanks: Mapping[int, Result])
         else {}
     )
     if not takes_spans:
-        # The threshold is fitted for the best of many papers. In one paper, half of it serves, as for the runners-up.
-        least = models.threshold / 2 if plan.threshold is None else plan.threshold
+        least = models.one_paper_threshold if plan.threshold is None else plan.threshold
         for place, paper in judged.items():
             result = replace(blanks[place], confidence=best_score(paper), passages_read=len(paper))
             yield place, with_answers(models, question, query, result, {place: paper}, least)

@@ -37,6 +37,11 @@ class Models:
         return self["relevance"].model.config.threshold
 
     @property
+    def one_paper_threshold(self) -> float:
+        """The threshold is fitted for the best of many papers, where a near miss has many more chances."""
+        return self.threshold / 2
+
+    @property
     def prefers_fields(self) -> bool:
         """Whether a per-paper question may go to a trained field. Someone who gives only a reader wants it used."""
         return "extraction" in self.given or self.given.keys().isdisjoint(("factoid", "list"))

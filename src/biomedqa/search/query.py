@@ -24,6 +24,11 @@ _LEAD_IN = re.compile(
     r"(?: (?:report|show|mention|describe|discuss)(?:ed)?)?|list|name|describe|explain)\b",
     re.IGNORECASE,
 )
+# The one word between "Does" and a verb of effect, unless it stands for whatever a paper tested.
+_SUBJECT = re.compile(
+    r"(?i)(?:do|does|did|can|could) (?!treatment|intervention|therap|drug|medic)([\w-]+) "
+    r"(?:increase|decrease|reduce|raise|lower|improve|worsen|prevent|cause|affect|help|treat|relieve|prolong|shorten)\b"
+)
 _DEFINING_PAPERS = 20  # abbreviations are taken from this many of the best papers
 _SHORTEST_TO_RESPELL = 5  # letters; most shorter words are one letter away from another word
 
@@ -43,7 +48,11 @@ class Query:
                 self._add_name(text[name.start : name.end], other)
         self._add_abbreviations()
         spans = [(name.start, name.end) for name in known if name.kind != "own"]
-        self.required = self._choices([*spans, *(symbol.span() for symbol in _SYMBOL.finditer(text))])
+        spans += [symbol.span() for symbol in _SYMBOL.finditer(text)]
+        # A paper on flaxseed has no vote on acupuncture, however alike the rest of the question.
+        if (subject := _SUBJECT.match(text)) and self._rows(subject[1]):
+            spans.append(subject.span(1))
+        self.required = self._choices(spans)
 
     def ranking(self, needs_names: bool = False) -> np.ndarray:
         """The places of the papers that share a term with the question, and perhaps lack no name, best first."""
@@ -58,7 +67,7 @@ class Query:
         return len(self.ranking())
 
     def lacks(self, place: int) -> list[str]:
-        """The question's drugs and genes that a paper does not mention.
+        """The question's drugs, genes and subject that a paper does not mention.
 
         This is a rule, because a model may take a sentence on IL-6 for one on IL-8.
         """
@@ -75,7 +84,7 @@ class Query:
     def put_to(self, place: int, limit: int) -> Asked:
         """The question with the closest sentences of one paper."""
         paper, synonyms = self.papers[place], self.synonyms(place)
-        return Asked(self.text, paper, closest_sentences(self.text, synonyms, paper, limit), synonyms)
+        return Asked(self.worded_for(place), paper, closest_sentences(self.text, synonyms, paper, limit), synonyms)
 
     def worded_for(self, place: int) -> str:
         """The question with the paper's names in place of those that it lacks, for a reader that knows no others."""
