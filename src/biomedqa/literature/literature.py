@@ -86,7 +86,7 @@ class Literature:
         if passages is not None and (not isinstance(passages, int) or passages < 1):
             raise ValueError(f"The number of passages must be a whole number of at least 1, not {passages!r}.")
         asked = self.check(_question(question, type, candidates, threshold))
-        query = self._query(asked)
+        query, relevant_from = self._query(asked), threshold or self.models.threshold
         if threshold is None:
             threshold = self.models.threshold if len(self.corpus.places) > 1 else self.models.one_paper_threshold
         judged, matching = self._judge(asked, query, threshold, passages, exclude)
@@ -102,7 +102,7 @@ class Literature:
         )
         if judged.sentences and best >= threshold:
             # A reader can pass over a sentence that is only near the question, but a vote counts whatever it says.
-            least = min(threshold or self.models.threshold, best * (0.9 if asked.type == "yesno" else 0.5))
+            least = min(relevant_from, best * (0.9 if asked.type == "yesno" else 0.5))
             result = with_answers(self.models, asked, query, result, judged.papers, least)
         if not result.found:
             result = replace(result, reason=why_not_found(asked, query, result, threshold))
