@@ -5,17 +5,16 @@ python benchmarks/yesno_ideal_speed.py
 The peer gets the same weights and the same pairs of question and sentence, ready made, and keeps its best batch size.
 """
 
-import copy
 import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from ask_corpus import abstracts, edition
-from transformers import pipeline
+from transformers import AutoModelForSequenceClassification, pipeline
 
 from biomedqa.hub.loading import load_pipeline
-from biomedqa.modeling.yesno import as_statement
+from biomedqa.modeling.claims import as_statement
 
 
 def seconds(work: Callable[[], Any]) -> float:
@@ -41,8 +40,10 @@ def main() -> None:
                     (sentence.text, as_statement(one.question)) if task == "yesno-qa" else (one.question, sentence.text)
                 )
                 pairs.append(dict(zip(("text", "text_pair"), texts, strict=True)))
-        # Copied before our pipeline has run, so that it has none of our kernels.
-        peer = pipeline("text-classification", copy.deepcopy(ours.model.encoder), tokenizer=ours.processor.tokenizer)
+        # A stock network with our encoder's weights. Its head is untrained, which costs the same.
+        network = AutoModelForSequenceClassification.from_config(ours.model.encoder.config).eval()
+        network.base_model.load_state_dict(ours.model.encoder.base_model.state_dict())
+        peer = pipeline("text-classification", network, tokenizer=ours.processor.tokenizer)
         theirs = min(seconds(partial(peer, pairs, batch_size=size)) for size in (1, 16))
         print(f"{task}: {len(items)} questions, {len(pairs)} sentences; the peer takes {theirs:.1f} s")
         for precision in ("fp32", "bf16"):
