@@ -98,14 +98,19 @@ def test_starter_card_is_current(task):
 @pytest.mark.parametrize("task", TASKS)
 def test_snippet_on_a_starter_card_gives_the_right_answer(task):
     """Downloads each base model once."""
-    expected = {
-        "cloze-qa": "warfarin",
-        "factoid-qa": "BCR-ABL",
-        "list-qa": "dasatinib",
-        "yesno-qa": "yes",
-        "ideal-answer": "inhibits the BCR-ABL kinase",
-    }
     names = {}
     exec(snippet(starter_card(task)), names)
     result = names["result"]
-    assert expected[task] in (result.get("answer") or [one["answer"] for one in result["answers"]])
+    if task == "evidence":
+        assert (result["type"], result["evidence"][0]["stance"]) == ("yesno", "for")
+    elif task == "extraction":
+        assert [cell["answer"] for cell in result.values()] == ["120", "placebo", "12 weeks"]
+    else:
+        expected = {
+            "cloze-qa": "warfarin",
+            "factoid-qa": "BCR-ABL",
+            "list-qa": "dasatinib",
+            "yesno-qa": "yes",
+            "ideal-answer": "inhibits the BCR-ABL kinase",
+        }
+        assert expected[task] in (result.get("answer") or [one["answer"] for one in result["answers"]])
