@@ -1,17 +1,21 @@
-"""Lu et al.'s readers run as the paper describes, in plain torch and fp32: the baselines of cloze_speed.py."""
+"""Lu et al.'s readers run as the paper describes, in plain torch: the baselines of the cloze benchmarks."""
 
 import copy
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import torch
 from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.data import DataLoader
 
 from biomedqa.modeling.cloze_questions import gold_answer, read_cloze
 from biomedqa.modeling.sentences import sentence_spans
 
 Row = dict[str, Any]
 BATCH = 30
+KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def written_out(row: Row, mask: str) -> tuple[str, str, list[str], int]:
@@ -23,6 +27,13 @@ def written_out(row: Row, mask: str) -> tuple[str, str, list[str], int]:
     return context, asked, [one.names[0] for one in question.candidates], question.index_of(gold_answer(row)) or 0
 
 
+def padded_batch(tokenizer: Any, rows: Sequence[Row]) -> tuple[Any, list[list[list[int]]], tuple[int, ...]]:
+    """The encoder's inputs, each candidate's word pieces, and the right candidates."""
+    contexts, questions, names, gold = zip(*(written_out(row, tokenizer.mask_token) for row in rows), strict=True)
+    inputs = tokenizer(contexts, questions, padding=True, truncation="only_first", max_length=512, return_tensors="pt")
+    return inputs, [tokenizer(own, add_special_tokens=False).input_ids for own in names], gold
+
+
 class PaperAoA(nn.Module):
     """Eq. 3-15 on padded batches cut at 512 tokens."""
 
@@ -31,41 +42,39 @@ class PaperAoA(nn.Module):
         self.encoder, self.tokenizer = copy.deepcopy(model.encoder), model.processor.tokenizer
         shape = model.config.text_config.hidden_size, model.config.gru_size
         self.grus = nn.ModuleList(nn.GRU(*shape, batch_first=True, bidirectional=True) for _ in range(2))
+        self.dropout = nn.Dropout(model.config.dropout)
         self.to(model.device)
 
-    def forward(self, rows: Sequence[Row]) -> tuple[list[torch.Tensor], list[int]]:
-        contexts, questions, names, gold = zip(
-            *(written_out(row, self.tokenizer.mask_token) for row in rows), strict=True
-        )
-        inputs = self.tokenizer(
-            contexts, questions, padding=True, truncation="only_first", max_length=512, return_tensors="pt"
-        )
+    def forward(self, inputs: Any, candidates: list[list[list[int]]]) -> list[torch.Tensor]:
         inputs = inputs.to(self.encoder.device)
-        states = self.encoder(**inputs).last_hidden_state
+        states = self.dropout(self.encoder(**inputs).last_hidden_state)
         masks = [inputs.attention_mask * (inputs.token_type_ids == side) for side in (0, 1)]
         context, question = (gru(states * mask[..., None])[0] for gru, mask in zip(self.grus, masks, strict=True))
         match = context @ question.transpose(1, 2)
         attention = (match.softmax(1) @ match.softmax(2).mean(1)[..., None])[..., 0]
         scores = []
-        for ids, weights, own in zip(inputs.input_ids, attention, names, strict=True):
-            pieces = self.tokenizer(own, add_special_tokens=False).input_ids
+        for ids, weights, pieces in zip(inputs.input_ids, attention, candidates, strict=True):
             scores.append(torch.stack([weights @ torch.isin(ids, ids.new_tensor(one)).float() for one in pieces]))
-        return scores, list(gold)
+        return scores
+
+    def batches(self, rows: Sequence[Row], workers: int = 0) -> DataLoader:
+        return DataLoader(rows, BATCH, collate_fn=partial(padded_batch, self.tokenizer), num_workers=workers)
 
     @torch.no_grad()
     def answer(self, rows: Sequence[Row]) -> list[int]:
         self.eval()
-        return [int(one.argmax()) for at in range(0, len(rows), BATCH) for one in self(rows[at : at + BATCH])[0]]
+        return [int(one.argmax()) for inputs, pieces, _ in self.batches(rows) for one in self(inputs, pieces)]
 
-    def fit(self, rows: Sequence[Row]) -> None:
+    def fit(self, rows: Sequence[Row], bf16: bool, workers: int) -> None:
         groups = [{"params": self.encoder.parameters(), "lr": 1e-5}, {"params": self.grus.parameters()}]
         optimizer = torch.optim.Adam(groups, lr=1e-3)
         self.train()
-        for at in range(0, len(rows), BATCH):
+        for inputs, pieces, gold in self.batches(rows, workers):
             optimizer.zero_grad()
-            torch.stack(
-                [-one.log_softmax(0)[gold] for one, gold in zip(*self(rows[at : at + BATCH]), strict=True)]
-            ).mean().backward()
+            # cuDNN's attention is off for our side too.
+            with torch.autocast(self.encoder.device.type, torch.bfloat16, enabled=bf16), sdpa_kernel(KERNELS):
+                losses = [-one.log_softmax(0)[right] for one, right in zip(self(inputs, pieces), gold, strict=True)]
+            torch.stack(losses).mean().backward()
             nn.utils.clip_grad_norm_(self.parameters(), 5)
             optimizer.step()
 

@@ -34,7 +34,7 @@ from biomedqa.training.recipe import load_recipe
 recipe = load_recipe("mention-biolinkbert", train=sys.argv[1], dev=sys.argv[2])
 task = ClozeTask(recipe, MentionReader.from_pretrained(sys.argv[3]))
 items = task.train_items()
-assert len(task.lengths(items)) == int(sys.argv[4]) and task.collate([items[0], items[-1]])
+assert len(task.lengths(items)) == int(sys.argv[4]) and task.collator()([items[0], items[-1]])
 """
 
 

@@ -17,7 +17,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
+import numpy as np
 import torch
 from cloze_paper_way import PaperAoA, Row, paper_scibert_max
 
@@ -25,9 +27,10 @@ from biomedqa import AoAReaderForCloze, SciBertMaxReader
 from biomedqa.data.cloze_files import read_cloze_rows
 from biomedqa.hub.loading import load_pipeline
 from biomedqa.pipelines.pipeline_cloze import ClozePipeline
-from biomedqa.runtime.cpu_kernels import cpu_kernels, has_fast_bf16
+from biomedqa.runtime.cpu_kernels import has_fast_bf16
 from biomedqa.training.recipe import load_recipe
 from biomedqa.training.run import train
+from biomedqa.training.trainer import RecipeTrainer
 
 
 def seconds(work: Callable[[], Any]) -> float:
@@ -45,12 +48,27 @@ def rate(answer: Callable[[Sequence[Row]], Any], rows: Sequence[Row]) -> float:
 
 
 @torch.no_grad()
-def matrix_rate(device: torch.device, dtype: torch.dtype) -> float:
-    """The best of several timings of one large product, in operations a second."""
+def matrix_rate(device: torch.device, precision: str) -> float:
+    """The best of several timings of one large product, in operations a second, by the library that runs it."""
     size = 2048 if device.type == "cpu" else 8192
-    square = torch.randn(size, size, device=device, dtype=dtype)
-    with cpu_kernels(device):
+    if device.type == "cuda" or precision == "bf16":
+        square = torch.randn(size, size, device=device, dtype=torch.bfloat16 if precision == "bf16" else None)
         return 2 * size**3 / min(seconds(lambda: torch.nn.functional.linear(square, square)) for _ in range(5))
+    import onnxruntime
+    from onnx import helper, numpy_helper
+
+    left, right, result = ("uint8", "int8", "int32") if precision == "int8" else ("float32",) * 3
+    ends = [
+        [helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(kind)), [size, size])]
+        for name, kind in (("x", left), ("y", result))
+    ]
+    product = helper.make_node("MatMulInteger" if precision == "int8" else "MatMul", ["x", "w"], ["y"])
+    graph = helper.make_graph([product], "product", *ends, [numpy_helper.from_array(np.ones((size, size), right), "w")])
+    model = helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", 20)])
+    options, given = onnxruntime.SessionOptions(), {"x": np.ones((size, size), left)}
+    options.intra_op_num_threads = torch.get_num_threads()
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    return 2 * size**3 / min(seconds(lambda: session.run(None, given)) for _ in range(5))
 
 
 def operations(model: Any, rows: Sequence[Row]) -> float:
@@ -80,8 +98,8 @@ def write_rows(path: Path, rows: Sequence[Row]) -> str:
 
 def inference(args: argparse.Namespace, rows: list[Row], folder: Path) -> None:
     device = torch.device(args.device)
-    dtypes = {"fp32": torch.float32} | ({"bf16": torch.bfloat16} if device.type == "cuda" or has_fast_bf16() else {})
-    peaks = {name: matrix_rate(device, dtype) for name, dtype in dtypes.items()}
+    precisions = ["fp32", *["bf16"] * (device.type == "cuda" or has_fast_bf16()), *["int8"] * (device.type == "cpu")]
+    peaks = {name: matrix_rate(device, name) for name in precisions}
     print(f"| Matrix rate, GFLOP/s | {', '.join(f'{name} {peak / 1e9:,.0f}' for name, peak in peaks.items())} | | | |")
 
     def ours(name: str, model: Any, asked: list[Row], baseline: float) -> None:
@@ -115,8 +133,8 @@ def inference(args: argparse.Namespace, rows: list[Row], folder: Path) -> None:
 
 
 def training(args: argparse.Namespace, rows: list[Row], folder: Path) -> None:
-    """Our side is a whole run: loading, scoring dev and saving are all on the clock."""
-    names = itertools.count()
+    """Our side is `train`'s whole loop, with scoring dev and saving a checkpoint on the clock."""
+    names, taken, loop = itertools.count(), [], RecipeTrainer.train
 
     def run(recipe: str, examples: list[Row], **settings: Any) -> float:
         data = {
@@ -126,14 +144,25 @@ def training(args: argparse.Namespace, rows: list[Row], folder: Path) -> None:
         loaded = load_recipe(
             recipe, output=str(folder / f"run{next(names)}"), cpu=args.device == "cpu", **data, **settings
         )
-        return len(examples) * loaded.epochs / seconds(partial(train, loaded))
+        with patch.object(RecipeTrainer, "train", lambda *a, **k: taken.append(seconds(partial(loop, *a, **k)))):
+            whole = seconds(partial(train, loaded))
+        # A frozen encoder runs before the loop, so there the whole run counts.
+        return len(examples) * loaded.epochs / (whole if loaded.train_layers == 0 else taken[-1])
 
     aoa = AoAReaderForCloze.from_encoder(load_recipe("aoa-cpu").encoder).to(args.device)
-    cut = [cut_to_one_window(aoa, row) for row in rows[: 5 * args.questions]]
-    run("aoa-cpu", cut[:2], epochs=1)  # imports, and the GPU's first kernels
-    paper = rate(PaperAoA(aoa).fit, cut[: args.questions])
-    workers = {"workers": 4} if args.device != "cpu" else {}
-    report("Training AoA, MiniLM-L6", run("aoa-cpu", cut, epochs=1, batch_size=30, **workers), paper)
+    on_gpu = args.device != "cpu"
+    cut = [cut_to_one_window(aoa, row) for row in rows[: 300 if on_gpu else 2 * args.questions]]
+    workers = 6 if on_gpu else 0
+    # Both sides have the same precision, dropout, trained weights, batch size and workers.
+    same = {"epochs": 1, "batch_size": 30, "train_embeddings": True, "encoder_dropout": True, "workers": workers}
+    for precision in ("fp32", "bf16")[: 1 + (on_gpu or has_fast_bf16())]:
+        run("aoa-cpu", cut[:2], precision=precision, **same)  # imports, and the GPU's first kernels
+        fit = partial(PaperAoA(aoa).fit, bf16=precision == "bf16", workers=workers)
+        paper = rate(fit, cut * 4 if on_gpu else cut[: args.questions])
+        ours = run("aoa-cpu", cut * (20 if on_gpu else 1), precision=precision, **same)
+        report(f"Training AoA, MiniLM-L6, {precision}", ours, paper)
+    if args.only == "aoa":
+        return
     for examples in (rows[: 5 * args.questions], rows[:-8]):
         frozen = partial(run, "scibert-max-cpu", examples, epochs=5, patience=5, train_layers=0)
         report(f"Frozen SciBERT-Max, 5 epochs of {len(examples)}, MiniLM-L6", frozen(), frozen(cache_frozen=False))
@@ -147,13 +176,13 @@ def main() -> None:
     parser.add_argument(
         "--questions", type=int, default=60, help="for BERT-base; the small encoder gets five times as many"
     )
-    parser.add_argument("--only", choices=("inference", "training"))
+    parser.add_argument("--only", choices=("inference", "training", "aoa"))
     args = parser.parse_args()
     rows: list[Any] = list(read_cloze_rows(Path(os.environ["BIOMEDQA_DATA"], "pubcloze", "test.jsonl.gz")))
     print("| Work | Ours, a second | Baseline | Ratio | Share of matrix rate |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for part in (inference, training):
-            if args.only in (None, part.__name__):
+            if {"aoa": "training"}.get(args.only, args.only) in (None, part.__name__):
                 part(args, rows, Path(folder))
 
 

@@ -8,6 +8,8 @@ from transformers import PreTrainedModel
 from .base import ReaderModel
 from .cloze import ClozeConfig, ClozeOutput, ClozeProcessor, EncodedCloze, cloze_output, mention_tokens
 from .cloze_questions import ClozeQuestion
+from .encoders import on_host
+from .model_calls import is_recorded, with_output_options
 from .segments import segment_logsumexp, segment_max
 from .windows import owned_positions, window_starts
 
@@ -91,9 +93,9 @@ class TwoWayGRU(nn.Module):
         self.rightward = nn.GRU(input_size, size, batch_first=True)
         self.leftward = nn.GRU(input_size, size, batch_first=True)
 
-    def forward(self, states: torch.Tensor, starts: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+    def forward(self, states: torch.Tensor, starts: torch.Tensor, lengths: torch.Tensor, longest: int) -> torch.Tensor:
         """Runs over segments of packed `states`, and gives [segments, longest, 2 * size]."""
-        steps = torch.arange(int(lengths.max()), device=states.device)
+        steps = torch.arange(longest, device=states.device)
         ahead = torch.minimum(steps, lengths[:, None] - 1)
         behind = lengths[:, None] - 1 - ahead
         rightward = self.rightward(nn.functional.embedding(starts[:, None] + ahead, states))[0]
@@ -111,6 +113,12 @@ class AoAReaderForCloze(ReaderModel):
     def get_input_embeddings(self) -> nn.Module:
         return self.encoder if self.config.embeddings == "static" else super().get_input_embeddings()
 
+    def set_input_embeddings(self, value: nn.Module) -> None:
+        if self.config.embeddings == "static":
+            self.encoder = value
+        else:
+            super().set_input_embeddings(value)
+
     def build_head(self) -> None:
         static = self.config.embeddings == "static"
         width = self.encoder.embedding_dim if static else self.config.text_config.hidden_size
@@ -118,6 +126,7 @@ class AoAReaderForCloze(ReaderModel):
         self.context_gru = TwoWayGRU(width, self.config.gru_size)
         self.question_gru = TwoWayGRU(width, self.config.gru_size)
 
+    @with_output_options
     def forward(
         self,
         input_ids: torch.Tensor,
@@ -143,8 +152,11 @@ class AoAReaderForCloze(ReaderModel):
         # The dot products of Eq. 9 are unscaled, and too large for half precision.
         with torch.autocast(states.device.type, enabled=False):
             states = self.dropout(states)
-            context = self.context_gru(states, segment_starts[:, 0], segment_lengths[:, 0]).float()  # Eq. 4, 6-8
-            question = self.question_gru(states, segment_starts[:, 1], segment_lengths[:, 1]).float()  # Eq. 5
+            longest = on_host(segment_lengths).max(0).tolist()
+            context, question = (  # Eq. 4-8
+                gru(states, segment_starts[:, side], segment_lengths[:, side], longest[side]).float()
+                for side, gru in enumerate((self.context_gru, self.question_gru))
+            )
             window_question = window_slot // candidate_mask.shape[1]
             attention = self._attend(
                 context, question, segment_lengths[:, 1], owned, window_question, len(candidate_mask)
@@ -158,7 +170,15 @@ class AoAReaderForCloze(ReaderModel):
         pieces = _AGGREGATE[self.config.occurrence_aggregation](at(match_positions), match_piece, len(piece_slot))
         scores = _AGGREGATE[self.config.token_aggregation](pieces, piece_slot, candidate_mask.numel())
         mentions = segment_logsumexp(at(mention_positions).detach(), mention_index, len(mention_slot))
-        return cloze_output(scores, candidate_mask, mentions, labels)
+        if not is_recorded():
+            return cloze_output(scores, candidate_mask, mentions, labels)
+
+        steps = torch.arange(attention.shape[1], device=attention.device)
+        window, step = ((steps >= owned[:, :1]) & (steps < owned[:, 1:])).nonzero().T
+        logs, asked = attention[window, step], window_question[window]
+        shares = (logs - segment_logsumexp(logs, asked, len(candidate_mask))[asked]).exp()
+        over_tokens = shares.new_zeros(len(input_ids)).index_copy(0, segment_starts[window, 0] + step, shares)
+        return cloze_output(scores, candidate_mask, mentions, labels, context_attention=over_tokens)
 
     def _attend(
         self,

@@ -7,11 +7,11 @@ import math
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, cast
 
 import torch
 from torch import nn
@@ -39,8 +39,9 @@ from .checkpoint_files import (
 )
 from .code_files import SavedPipelines, reference, remember_pipeline, save_code
 from .encoder_loading import LoadedEncoder, load_encoder, lowers_case
-from .encoders import encode_packed
-from .fields import Batch, Item
+from .encoders import read_windows
+from .fields import Batch, Item, is_list, split_columns
+from .model_calls import Inputs
 from .publishing import Publishable, outdated_weights
 from .windows import Windower
 
@@ -143,6 +144,8 @@ class ReaderProcessor(Publishable, ProcessorMixin, Generic[Question, Encoded]):
     """Turns items into tensors and scores into answers, in the same way for training and inference."""
 
     config_class: ClassVar[type[ReaderConfig]] = ReaderConfig
+    # A list in one of these fields makes the fields columns, with an entry for each item.
+    leading_fields: ClassVar[tuple[str, ...]] = ("question", "title")
 
     def __init__(self, tokenizer: PreTrainedTokenizerBase, config: PreTrainedConfig | Item | None = None) -> None:
         super().__init__(tokenizer)
@@ -197,9 +200,38 @@ class ReaderProcessor(Publishable, ProcessorMixin, Generic[Question, Encoded]):
         """One answer a question, from the model's output for the batch."""
         raise NotImplementedError
 
-    def __call__(self, items: Sequence[Item], with_labels: bool = False) -> Batch:
+    def as_items(self, fields: Item) -> list[Item] | None:
+        """The items, if the fields are columns. None if they are one item."""
+        leading = next((fields[name] for name in self.leading_fields if name in fields), None)
+        return split_columns(fields, len(cast(Sized, leading))) if is_list(leading) else None
+
+    def batch(self, items: Sequence[Item], with_labels: bool) -> Batch:
         encoded = [self.encode(self.read(item)) for item in items]
         return self.collate(encoded) | (self.labels(encoded, items) if with_labels else {})
+
+    def __call__(
+        self,
+        items: Iterable[Item] | Item | None = None,
+        with_labels: bool = False,
+        *,
+        return_tensors: str | None = "pt",
+        padding: object = None,
+        truncation: object = None,
+        **fields: object,
+    ) -> Inputs:
+        """The model's inputs for items, one item or keywords. A batch is packed, so nothing is padded or truncated."""
+        if return_tensors not in ("pt", None):
+            raise ValueError(f'A reader takes torch tensors, so return_tensors must be "pt", not {return_tensors!r}.')
+        if isinstance(items, str) or items is not None and fields:
+            raise ValueError("Give a list of dicts, one dict, or keywords such as question= and context=.")
+        given = fields if items is None else items
+        listed = self.as_items(given) or [given] if isinstance(given, Mapping) else list(given)
+        return Inputs(self.batch(listed, with_labels))
+
+    def forget_tokenizer(self) -> None:
+        """Drop what was worked out from the tokenizer, once it has changed."""
+        for name in [name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)]:
+            delattr(self, name)
 
 
 def _saved_tokenizer(name: Location, attribute: str, hub: HubOptions) -> PreTrainedTokenizerBase:
@@ -231,6 +263,7 @@ class ReaderModel(Publishable, PreTrainedModel):
     base_model_prefix = "reader"
     accepts_loss_kwargs = False
     _supports_sdpa = True
+    supports_gradient_checkpointing = True
     processor: Any  # an instance of `processor_class`, or None for a checkpoint that was saved without one
 
     def __init__(self, config: ReaderConfig, encoder: nn.Module | None = None) -> None:
@@ -238,7 +271,8 @@ class ReaderModel(Publishable, PreTrainedModel):
         self.processor = None
         if config.text_config is not None:
             if encoder is None:
-                encoder = self.encoder_class.from_config(config.text_config)
+                # transformers sets the dtype of a model's own sub-configs, but not of an ensemble's members'.
+                encoder = self.encoder_class.from_config(config.text_config, dtype=torch.get_default_dtype())
             self.encoder = self.trim_encoder(encoder)
         self.build_head()
         # This starts the head's weights, and passes over any that were loaded.
@@ -356,6 +390,15 @@ class ReaderModel(Publishable, PreTrainedModel):
     def set_input_embeddings(self, value: nn.Module) -> None:
         self.encoder.set_input_embeddings(value)
 
+    def resize_token_embeddings(self, *args: Any, **kwargs: Any) -> nn.Embedding:
+        """A whole encoder resizes itself, since it may have an output layer to keep in step."""
+        is_whole = isinstance(self.encoder, PreTrainedModel)
+        embeddings = (self.encoder if is_whole else super()).resize_token_embeddings(*args, **kwargs)
+        self.config.text_config.vocab_size = embeddings.num_embeddings
+        if self.processor is not None:
+            self.processor.forget_tokenizer()
+        return embeddings
+
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
         if isinstance(module, nn.GRU):
@@ -377,7 +420,8 @@ class ReaderModel(Publishable, PreTrainedModel):
         added: torch.Tensor | None = None,
     ) -> torch.Tensor:
         """The encoder's last hidden states for packed windows, in the model's own precision: [tokens, hidden]."""
-        return encode_packed(self.encoder.base_model, input_ids, token_type_ids, window_lengths, added).to(self.dtype)
+        reading = read_windows(self.encoder.base_model, input_ids, token_type_ids, window_lengths, added)
+        return reading.states.to(self.dtype)
 
 
 def _is_finite(setting: object) -> bool:
@@ -406,7 +450,10 @@ def _replacing_files(folder: Path) -> Iterator[Path]:
 
 
 def _note_training(model: ReaderModel, inputs: object, output: object) -> None:
-    """Under any training loop, a step makes the head a trained one, and the recorded scores out of date."""
-    if model.training and getattr(getattr(output, "loss", None), "requires_grad", False):
+    """Under any training loop, a step makes the head a trained one, and what was measured out of date."""
+    # In a tuple, only a loss has no dimensions.
+    loss = output[0] if isinstance(output, tuple) and not output[0].dim() else getattr(output, "loss", None)
+    if model.training and getattr(loss, "requires_grad", False):
         model.config.trained = True
-        model.config.provenance.pop("scores", None)
+        for measured in ("scores", "int8_check"):
+            model.config.provenance.pop(measured, None)

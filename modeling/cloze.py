@@ -13,6 +13,7 @@ from .base import ReaderConfig, ReaderProcessor
 from .cloze_mentions import units
 from .cloze_questions import Candidate, ClozeQuestion, gold_answer, read_cloze
 from .fields import Batch, Item
+from .model_calls import Layers
 from .text import Span
 from .windows import Tokens, Window, joined, pack, window_starts
 
@@ -210,12 +211,23 @@ class ClozeOutput(ModelOutput):
     logits: torch.Tensor | None = None
     # [mentions]: picks the mention that is shown as evidence.
     mention_scores: torch.Tensor | None = None
+    # With `output_attentions`. From the AoA reader, [tokens]: its attention, which sums to 1 over each context.
+    context_attention: torch.Tensor | None = None
+    # From the ensemble, [questions, candidates, 2]: each member's log-probability, and how fast the score follows it.
+    member_logits: torch.Tensor | None = None
+    member_weights: torch.Tensor | None = None
+    hidden_states: Layers | None = None
+    attentions: Layers | None = None
 
 
 def cloze_output(
-    scores: torch.Tensor, candidate_mask: torch.Tensor, mention_scores: torch.Tensor | None, labels: torch.Tensor | None
+    scores: torch.Tensor,
+    candidate_mask: torch.Tensor,
+    mention_scores: torch.Tensor | None,
+    labels: torch.Tensor | None,
+    **explanations: torch.Tensor,
 ) -> ClozeOutput:
     """Normalise one log-space score a slot over each question's candidates."""
     logits = scores.float().view_as(candidate_mask).masked_fill(~candidate_mask, -torch.inf).log_softmax(-1)
     loss = None if labels is None else nn.functional.nll_loss(logits, labels)
-    return ClozeOutput(loss=loss, logits=logits, mention_scores=mention_scores)
+    return ClozeOutput(loss=loss, logits=logits, mention_scores=mention_scores, **explanations)

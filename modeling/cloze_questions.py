@@ -64,6 +64,13 @@ def gold_answer(item: Item) -> str:
     return found.group() if found else answer
 
 
+def listed_labels(item: Item) -> list[str]:
+    """The candidates, in the order in which the item gives them."""
+    if is_biomrc_row(item):
+        return [_entity(entry)[0] for entry in _entries(item, "entities_list")]
+    return [_choice(entry)[0] for entry in _entries(item, "candidates")]
+
+
 def read_cloze(item: Item, synonyms: bool = False) -> ClozeQuestion:
     """With `synonyms`, plurals and abbreviations that plain text defines are mentions too."""
     row = is_biomrc_row(item)

@@ -1,15 +1,49 @@
 """Running a padded-batch encoder over packed windows with as little padding as possible."""
 
 import inspect
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import PreTrainedModel
+from transformers.utils import ModelOutput
 
 # A CPU is fastest while a group's activations stay in cache; a GPU wants few, large calls.
 _GROUP_TOKENS = {"cpu": 1024}
-_ACCELERATOR_GROUP_TOKENS = 32768
+_ACCELERATOR_GROUP_TOKENS = 65536
+# cuDNN's attention is left out: it plans anew for every shape, and a batch's shape seldom repeats.
+_ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+# These take a finished mask. transformers would otherwise wait for the GPU, to see whether there is any padding.
+_TAKE_FINISHED_MASK = ("bert", "roberta")
+
+
+@dataclass(frozen=True)
+class Packed:
+    """Windows laid end to end."""
+
+    input_ids: torch.Tensor  # [tokens]
+    token_type_ids: torch.Tensor  # [tokens]
+    lengths: np.ndarray  # [windows]
+    added: torch.Tensor | None = None  # [tokens, embedding], added to the word embeddings
+
+
+class Reading(NamedTuple):
+    states: torch.Tensor  # [tokens, hidden]: the last layer's
+    logits: torch.Tensor | None = None  # [windows, labels], from a network with a classification head
+
+
+# Runs a network over windows. A faster back end replaces this call and nothing else.
+Backend = Callable[[PreTrainedModel, Packed], Reading]
+
+
+def on_host(tensor: torch.Tensor) -> np.ndarray:
+    """A small tensor's values. A training loop leaves them in `host_copy`, so that no step waits for the GPU."""
+    return tensor.host_copy if hasattr(tensor, "host_copy") else tensor.cpu().numpy()
 
 
 def _rounded(length: int) -> int:
@@ -27,64 +61,82 @@ def length_groups(lengths: list[int], budget: int) -> Iterator[list[int]]:
         del order[:size]
 
 
-def padded_groups(
-    encoder: PreTrainedModel, input_ids: torch.Tensor, token_type_ids: torch.Tensor, window_lengths: torch.Tensor
-) -> Iterator[tuple[list[int], torch.Tensor, dict[str, torch.Tensor]]]:
-    """Each group's window indices, the packed position of each cell [windows, length], and the encoder's inputs."""
-    longest = encoder.config.max_position_embeddings - 2
-    lengths = [max(length, min(_rounded(length), longest)) for length in window_lengths.tolist()]
-    starts = window_lengths.cumsum(0) - window_lengths
-    has_segments = getattr(encoder.config, "type_vocab_size", 0) > 1
-    has_segments = has_segments and "token_type_ids" in inspect.signature(encoder.forward).parameters
-    for group in length_groups(lengths, _GROUP_TOKENS.get(input_ids.device.type, _ACCELERATOR_GROUP_TOKENS)):
-        steps = torch.arange(lengths[group[0]], device=input_ids.device)
-        mask = steps < window_lengths[group, None]
-        positions = (starts[group, None] + steps) * mask
-        inputs = {
-            "input_ids": input_ids[positions].masked_fill(~mask, encoder.config.pad_token_id or 0),
-            "attention_mask": mask,
-        }
-        if has_segments:
-            inputs["token_type_ids"] = token_type_ids[positions]
-        yield group, positions, inputs
+def takes_segments(network: PreTrainedModel) -> bool:
+    has_segments = getattr(network.config, "type_vocab_size", 0) > 1
+    return has_segments and "token_type_ids" in inspect.signature(network.forward).parameters
 
 
-def encode_packed(
-    encoder: PreTrainedModel,
+def last_states(output: ModelOutput) -> torch.Tensor:
+    """From a bare network, or from one with a head that was asked for its hidden states."""
+    if "last_hidden_state" in output:
+        return output.last_hidden_state
+    return (output.get("hidden_states") or output.decoder_hidden_states)[-1]
+
+
+def read_groups(
+    network: PreTrainedModel, packed: Packed, groups: Sequence[tuple[list[int], int]], **options: bool
+) -> tuple[Reading, ModelOutput]:
+    """Each group is its windows' indices and the length to pad them to. Also gives the last group's own output."""
+    device, lengths = packed.input_ids.device, packed.lengths
+    starts = lengths.cumsum() - lengths
+
+    def sent(values: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(values).to(device, non_blocking=True)
+
+    has_head = network.base_model is not network
+    options = {"output_hidden_states": has_head} | options
+    states, logits, cells, filled = [], [], np.empty(len(packed.input_ids), dtype=np.int64), 0
+    for group, length in groups:
+        real = np.arange(length) < lengths[group, None]  # [windows, length]
+        places = (starts[group, None] + np.arange(length)) * real
+        cells[places[real]], filled = filled + np.flatnonzero(real), filled + real.size
+        mask, positions = sent(real), sent(places)
+        inputs = {"input_ids": packed.input_ids[positions].masked_fill(~mask, network.config.pad_token_id or 0)}
+        if takes_segments(network):
+            inputs["token_type_ids"] = packed.token_type_ids[positions]
+        if packed.added is not None:
+            # Not `added[positions]`: padding repeats one position, which makes indexing's backward pass crawl on a GPU.
+            extra = torch.nn.functional.embedding(positions, packed.added)
+            inputs["inputs_embeds"] = network.get_input_embeddings()(inputs.pop("input_ids")) + extra
+        if device.type == "cuda" and network.config.model_type in _TAKE_FINISHED_MASK:
+            mask = torch.where(mask, 0, -torch.inf)[:, None, None].to(network.dtype)
+        with sdpa_kernel(_ATTENTION_KERNELS):
+            output = network(**inputs, attention_mask=mask, **options)
+        states.append(last_states(output).flatten(0, 1))
+        logits.append(output.get("logits"))
+    order = np.argsort([index for group, _ in groups for index in group])
+    every_state = torch.cat(states).index_select(0, sent(cells))
+    return Reading(every_state, torch.cat(logits)[sent(order)] if has_head else None), output
+
+
+def read_with_torch(network: PreTrainedModel, packed: Packed) -> Reading:
+    longest = network.config.max_position_embeddings - 2
+    lengths = [max(length, min(_rounded(length), longest)) for length in packed.lengths.tolist()]
+    budget = _GROUP_TOKENS.get(packed.input_ids.device.type, _ACCELERATOR_GROUP_TOKENS)
+    return read_groups(network, packed, [(group, lengths[group[0]]) for group in length_groups(lengths, budget)])[0]
+
+
+current_backend: ContextVar[Backend] = ContextVar("backend", default=read_with_torch)
+
+
+@contextmanager
+def using(backend: Backend) -> Iterator[None]:
+    """For this thread and this block alone. No model is changed."""
+    token = current_backend.set(backend)
+    try:
+        yield
+    finally:
+        current_backend.reset(token)
+
+
+def read_windows(
+    network: PreTrainedModel,
     input_ids: torch.Tensor,
     token_type_ids: torch.Tensor,
     window_lengths: torch.Tensor,
     added: torch.Tensor | None = None,
-) -> torch.Tensor:
-    """Last hidden states [tokens, hidden]. `added` [tokens, embedding] is added to the word embeddings."""
-    states, cells, filled = [], torch.empty_like(input_ids), 0
-    for _, positions, inputs in padded_groups(encoder, input_ids, token_type_ids, window_lengths):
-        if added is not None:
-            # Not `added[positions]`: padding repeats one position, which makes indexing's backward pass crawl on a GPU.
-            extra = torch.nn.functional.embedding(positions, added)
-            inputs["inputs_embeds"] = encoder.get_input_embeddings()(inputs.pop("input_ids")) + extra
-        states.append(encoder(**inputs).last_hidden_state.flatten(0, 1))
-        real = inputs["attention_mask"].flatten().nonzero()[:, 0]
-        cells[positions.flatten()[real]] = filled + real
-        filled += positions.numel()
-    return torch.cat(states).index_select(0, cells)
-
-
-def classify_windows(
-    encoder: PreTrainedModel,
-    input_ids: torch.Tensor,
-    token_type_ids: torch.Tensor,
-    window_lengths: torch.Tensor,
-    with_states: bool = False,
-) -> torch.Tensor:
-    """Each window's logits [windows, labels], followed by its first token's last hidden state if asked."""
-    rows, order = [], []
-    for group, _, inputs in padded_groups(encoder, input_ids, token_type_ids, window_lengths):
-        output = encoder(**inputs, output_hidden_states=with_states)
-        parts = [output.logits, output.hidden_states[-1][:, 0]] if with_states else [output.logits]
-        rows.append(torch.cat(parts, 1))
-        order += group
-    return torch.cat(rows)[torch.tensor(order).argsort()]
+) -> Reading:
+    return current_backend.get()(network, Packed(input_ids, token_type_ids, on_host(window_lengths), added))
 
 
 def skip_unused_distances(encoder: torch.nn.Module) -> None:
@@ -100,5 +152,5 @@ def skip_unused_distances(encoder: torch.nn.Module) -> None:
 def _keep_near_distances(attention: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     distances = kwargs["rel_embeddings"]  # [2 * reach, hidden], with distance 0 in the middle
     reach = len(distances) // 2
-    attention.pos_ebd_size = near = min(reach, args[0].shape[1])
+    attention.pos_ebd_size = near = torch.sym_min(reach, args[0].shape[1])
     return args, kwargs | {"rel_embeddings": distances[reach - near : reach + near]}

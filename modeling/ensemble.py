@@ -14,6 +14,7 @@ from .checkpoint_files import Location
 from .cloze import ClozeOutput, ClozeProcessor, EncodedCloze, cloze_output
 from .cloze_questions import ClozeQuestion
 from .fields import Batch, Item
+from .model_calls import is_recorded, with_output_options
 from .scibert_max import SciBertMaxConfig, SciBertMaxProcessor, SciBertMaxReader
 from .segments import segment_sum
 
@@ -127,12 +128,23 @@ class WeightedEnsemble(ReaderModel):
     def get_input_embeddings(self) -> nn.Module:
         return self.members[0].get_input_embeddings()
 
+    def set_input_embeddings(self, value: nn.Module) -> None:
+        self.members[0].set_input_embeddings(value)
+
+    def resize_token_embeddings(self, *args: Any, **kwargs: Any) -> nn.Embedding:
+        """The first member's, which reads `processor.tokenizer`. The second has a tokenizer of its own."""
+        if self.processor is not None:
+            self.processor.forget_tokenizer()
+        return self.members[0].resize_token_embeddings(*args, **kwargs)
+
     def extract(self, first: Batch, second: Batch) -> Batch:
         """The MLP's input, which training caches: rows [candidates, 6].
 
         For each member: the candidate's log-probability, its probability, and the top probability for the question.
         """
-        outputs = [member(**inputs) for member, inputs in zip(self.members, (first, second), strict=True)]
+        outputs = [
+            member(**inputs, return_dict=True) for member, inputs in zip(self.members, (first, second), strict=True)
+        ]
         scaled = [
             output.logits / member.config.temperature for member, output in zip(self.members, outputs, strict=True)
         ]
@@ -146,6 +158,7 @@ class WeightedEnsemble(ReaderModel):
             "mention_scores": outputs[0].mention_scores,
         }
 
+    @with_output_options
     def forward(self, candidate_mask: torch.Tensor, labels: torch.Tensor | None = None, **inputs: Any) -> ClozeOutput:
         """`inputs` are the arguments of `extract`, or its result."""
         inputs = inputs if "rows" in inputs else self.extract(**inputs)
@@ -153,4 +166,15 @@ class WeightedEnsemble(ReaderModel):
         # Eq. 16. The MLP corrects the members' mean, so that a few hundred questions are enough to fit it.
         weighted = rows[:, :2].mean(-1) + self.weighting(rows)[:, 0]
         scores = segment_sum(weighted, inputs["row_slot"], candidate_mask.numel())
-        return cloze_output(scores, candidate_mask, inputs.get("mention_scores"), labels)
+        explanations = {
+            name: rows.new_zeros(candidate_mask.numel(), 2).index_copy(0, inputs["row_slot"], values.to(rows.dtype))
+            for name, values in (self._explanations(rows) if is_recorded() else {}).items()
+        }
+        explanations = {name: values.view(*candidate_mask.shape, 2) for name, values in explanations.items()}
+        return cloze_output(scores, candidate_mask, inputs.get("mention_scores"), labels, **explanations)
+
+    def _explanations(self, rows: torch.Tensor) -> Batch:
+        """A member's weight is the slope of the candidate's score in that member's log-probability."""
+        inner, outer = (self.weighting.get_parameter(f"{layer}.weight") for layer in (0, 2))
+        slopes = (1 - self.weighting[:2](rows).square()) * outer @ inner  # [candidates, 6]
+        return {"member_logits": rows[:, :2], "member_weights": 0.5 + slopes[:, :2] + slopes[:, 2:4] * rows[:, 2:4]}

@@ -16,6 +16,7 @@ from .base import ReaderConfig, ReaderModel, ReaderProcessor
 from .claims import as_statement, is_closed, opposite
 from .encoders import skip_unused_distances
 from .fields import Batch, Evidence, Item, check_text, passages_field, text_field
+from .model_calls import Layers, with_output_options
 from .paper_context import PLACES, ROLES, SECTIONS, Mark, Marked, PaperContext, heading_role
 from .sentences import Sentence, split_passages
 from .windows import Tokens, Window, joined, pack
@@ -204,9 +205,9 @@ class EvidenceProcessor(ReaderProcessor[EvidenceQuestion, EncodedEvidence]):
             rows += [[allowed for head in HEADS for allowed in _allowed(head, one.get(head))] for one in labelled]
         return {"labels": torch.tensor(rows)}
 
-    def __call__(self, items: Sequence[Item], with_labels: bool = False) -> Batch:
+    def batch(self, items: Sequence[Item], with_labels: bool) -> Batch:
         if not with_labels:
-            return super().__call__(items)
+            return super().batch(items, with_labels)
         # A window with no label would teach nothing, so it is left out.
         questions = [replace(EvidenceProcessor.read(self, item), wants_type="type" in item) for item in items]
         encoded = [EvidenceProcessor.encode(self, question, with_opposite=False) for question in questions]
@@ -277,6 +278,8 @@ def yes_log_odds(stances: torch.Tensor) -> torch.Tensor:
 class EvidenceOutput(ModelOutput):
     loss: torch.Tensor | None = None
     logits: torch.Tensor | None = None  # [windows, classes]: the classes of HEADS, side by side
+    hidden_states: Layers | None = None
+    attentions: Layers | None = None
 
 
 class EvidenceReader(ReaderModel):
@@ -301,6 +304,7 @@ class EvidenceReader(ReaderModel):
         else:
             super()._init_weights(module)
 
+    @with_output_options
     def forward(
         self,
         input_ids: torch.Tensor,
@@ -316,25 +320,27 @@ class EvidenceReader(ReaderModel):
 
         The last len(opposite_of) windows hold opposite questions, and `opposite_of` names the window of each.
         """
-        owners = torch.repeat_interleave(window_lengths)  # [tokens]
 
-        def read(chosen: torch.Tensor) -> torch.Tensor:
-            tokens, lengths = chosen[owners], window_lengths[chosen]
+        def read(windows: torch.Tensor | slice, tokens: torch.Tensor | slice, lengths: torch.Tensor) -> torch.Tensor:
             firsts = lengths.cumsum(0) - lengths
-            whereabouts = self.sections(sections[chosen]) + self.places(places[chosen])
+            whereabouts = self.sections(sections[windows]) + self.places(places[windows])
             added = self.marks(marks[tokens]).index_add(0, firsts, whereabouts)
             return self.head(self.encode(input_ids[tokens], token_type_ids[tokens], lengths, added)[firsts]).float()
 
-        count = len(window_lengths) - len(opposite_of)
-        is_own = torch.arange(len(window_lengths), device=window_lengths.device) < count
-        logits = read(is_own)
-
-        # A claim and its opposite can't both hold. Given that, the odds for it are odds / (1 + the opposite's odds),
-        # which is above 1 for at most one of the two. Only a sentence that says yes needs the second reading.
-        says_yes = yes_log_odds(split_heads(logits)[2])[opposite_of] > 0
-        if says_yes.any():
-            rival = yes_log_odds(split_heads(read(torch.cat([~is_own[:count], says_yes])))[2])
-            logits[opposite_of[says_yes], sum(_HEAD_SIZES[:2])] -= softplus(rival)
+        if not len(opposite_of):
+            logits = read(slice(None), slice(None), window_lengths)
+        else:
+            owners = torch.repeat_interleave(window_lengths)  # [tokens]
+            count = len(window_lengths) - len(opposite_of)
+            chosen = torch.arange(len(window_lengths), device=window_lengths.device) < count
+            logits = read(chosen, chosen[owners], window_lengths[chosen])
+            # A claim and its opposite can't both hold. Given that, the odds for it are odds / (1 + the opposite's
+            # odds), which is above 1 for at most one of the two. Only a sentence that says yes is read again.
+            says_yes = yes_log_odds(split_heads(logits)[2])[opposite_of] > 0
+            if says_yes.any():
+                chosen = torch.cat([~chosen[:count], says_yes])
+                rival = yes_log_odds(split_heads(read(chosen, chosen[owners], window_lengths[chosen]))[2])
+                logits[opposite_of[says_yes], sum(_HEAD_SIZES[:2])] -= softplus(rival)
 
         loss = None
         if labels is not None:

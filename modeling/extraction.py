@@ -19,6 +19,7 @@ from .answer_boundaries import trim
 from .answer_pooling import Mention, overlap
 from .base import ReaderConfig, ReaderModel, ReaderProcessor
 from .fields import Batch, Evidence, Item, passages_field, text_field
+from .model_calls import Layers, with_output_options
 from .segments import segment_mean
 from .span import EncodedQuestion, span_labels, span_loss
 from .span_decoding import Passage, band, start_end_probabilities, tag_probabilities
@@ -105,6 +106,7 @@ class ExtractorProcessor(ReaderProcessor[tuple[list[str], str], EncodedPaper]):
     """
 
     config_class = ExtractorConfig
+    leading_fields = ("context",)
 
     def read(self, item: Item) -> tuple[list[str], str]:
         question = text_field(item, "question").strip() if "question" in item else ""
@@ -257,6 +259,8 @@ class ExtractorOutput(ModelOutput):
     loss: torch.Tensor | None = None
     logits: torch.Tensor | None = None  # [tokens, fields, 5]: start and end, then the tags O, I and B
     question_logits: torch.Tensor | None = None  # [windows, question classes]
+    hidden_states: Layers | None = None
+    attentions: Layers | None = None
 
 
 class FieldExtractor(ReaderModel):
@@ -291,6 +295,7 @@ class FieldExtractor(ReaderModel):
             head.out_features += rows
         self.config.field_names = [*self.config.field_names, *new]
 
+    @with_output_options
     def forward(
         self,
         input_ids: torch.Tensor,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import torch
 
@@ -26,6 +26,28 @@ class IdealAnswer(TypedDict):
     score: float
     generated: bool
     evidence: list[Evidence]
+
+
+# One item holds a list in each of these, so a column of them is a list of lists.
+_LIST_FIELDS = ("candidates", "entities_list", "weights", "titles", "sentences", "columns", "answers")
+
+
+def is_list(value: object) -> bool:
+    """Also true of an array, a pandas series and a `datasets` column."""
+    return isinstance(value, Sequence) and not isinstance(value, str | bytes) or getattr(value, "ndim", 0) > 0
+
+
+def split_columns(fields: Mapping[str, Any], count: int) -> list[Item]:
+    """`count` items from fields that are lists of that length. Any other field holds for them all."""
+    columns = {}
+    for name, value in fields.items():
+        values = list(value) if is_list(value) else None
+        if values is None or name in _LIST_FIELDS and not all(one is None or is_list(one) for one in values):
+            values = [value] * count
+        elif len(values) != count:
+            raise ValueError(f"{name!r} has {len(values)} entries for {count} items. Give it one for each.")
+        columns[name] = values
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def check_size(field: str, characters: int) -> None:

@@ -21,7 +21,7 @@ from transformers.utils import ModelOutput
 from .base import ReaderConfig, ReaderModel, ReaderProcessor
 from .checkpoint_files import Location, load_errors, quiet_transformers
 from .encoder_loading import LoadedEncoder
-from .encoders import length_groups
+from .encoders import length_groups, read_windows
 from .fields import (
     Batch,
     ExactAnswer,
@@ -34,6 +34,7 @@ from .fields import (
     verdict_of,
 )
 from .languagetool import LanguageTool
+from .model_calls import Layers, is_recorded, with_output_options
 from .sentence_pairs import EncodedSentences
 from .sentences import Sentence, sentence_spans, shortlist, split_passages
 from .syntax_check import check_syntax, contradicts
@@ -202,6 +203,8 @@ _GROUP_TOKENS = 4096
 class AnswerGeneratorOutput(ModelOutput):
     loss: torch.Tensor | None = None
     sequences: torch.Tensor | None = None  # [windows, length], without the decoder's start token
+    hidden_states: Layers | None = None
+    attentions: Layers | None = None
 
 
 class AnswerGenerator(ReaderModel):
@@ -214,6 +217,7 @@ class AnswerGenerator(ReaderModel):
     def start_from(self, loaded: LoadedEncoder) -> None:
         self.config.max_answer_tokens = min(self.config.max_answer_tokens, loaded.max_length - 1)
 
+    @with_output_options
     def forward(
         self,
         input_ids: torch.Tensor,
@@ -223,6 +227,9 @@ class AnswerGenerator(ReaderModel):
     ) -> AnswerGeneratorOutput:
         """`labels` is [windows, length], padded with -100."""
         windows = input_ids.split(window_lengths.tolist())
+        if is_recorded():
+            # Generation keeps no layers, so the encoder runs once more to show its own.
+            read_windows(self.encoder.get_encoder(), input_ids, token_type_ids, window_lengths)
         if labels is not None:
             return AnswerGeneratorOutput(
                 loss=self.encoder(**self._padded(windows), labels=labels, use_cache=False).loss

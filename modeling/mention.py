@@ -21,6 +21,7 @@ from .cloze import (
 from .cloze_questions import ClozeQuestion, read_cloze
 from .encoder_loading import LoadedEncoder
 from .fields import Item
+from .model_calls import with_output_options
 from .segments import segment_logsumexp, segment_mean
 from .text import STOP_WORDS
 from .windows import Window, owned_positions
@@ -221,6 +222,7 @@ class MentionReader(ReaderModel):
         if self.config.marks:
             self.marks.weight.mul_(0.1)
 
+    @with_output_options
     def forward(
         self,
         input_ids: torch.Tensor,

@@ -14,7 +14,7 @@ from transformers import AutoModelForSequenceClassification
 from transformers.utils import ModelOutput
 
 from .base import ReaderConfig, ReaderModel
-from .encoders import classify_windows
+from .encoders import read_windows
 from .fields import (
     Batch,
     ExactAnswer,
@@ -26,6 +26,7 @@ from .fields import (
     text_field,
     verdict_of,
 )
+from .model_calls import Layers, with_output_options
 from .segments import segment_logsumexp, segment_max, segment_mean, segment_sum
 from .sentence_pairs import EncodedSentences, SentenceProcessor
 from .sentences import Sentence, shortlist, split_passages
@@ -213,6 +214,8 @@ class SentenceRankerOutput(ModelOutput):
     loss: torch.Tensor | None = None
     logits: torch.Tensor | None = None  # [sentences]: of the share of its word pairs that a reference holds
     behind: torch.Tensor | None = None  # [sentences]: the cross-encoder's logit, less its question's best
+    hidden_states: Layers | None = None
+    attentions: Layers | None = None
 
 
 class SentenceRanker(ReaderModel):
@@ -229,6 +232,7 @@ class SentenceRanker(ReaderModel):
         self.agreement = nn.Linear(OVERLAPS, size)
         self.scorer = nn.Sequential(nn.Linear(size, size), nn.GELU(), nn.Linear(size, 1))
 
+    @with_output_options
     def forward(
         self,
         input_ids: torch.Tensor,
@@ -246,7 +250,9 @@ class SentenceRanker(ReaderModel):
         sentence's ROUGE-2 precision and F1.
         """
         questions, count = torch.repeat_interleave(sentence_counts), len(sentence_counts)
-        read = classify_windows(self.encoder, input_ids, token_type_ids, window_lengths, with_states=True).float()
+        every_state, labelled = read_windows(self.encoder, input_ids, token_type_ids, window_lengths)
+        assert labelled is not None
+        read = torch.cat([labelled, every_state[window_lengths.cumsum(0) - window_lengths]], 1).float()
         read = segment_max(read, torch.repeat_interleave(window_counts), len(window_counts))
         relevance, states = read.tensor_split([self.encoder.config.num_labels], dim=1)
         behind = relevance - segment_max(relevance, questions, count)[questions]

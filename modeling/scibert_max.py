@@ -8,6 +8,7 @@ from .base import ReaderModel
 from .cloze import ClozeConfig, ClozeOutput, ClozeProcessor, EncodedCloze, blank_positions, cloze_output
 from .cloze_questions import ClozeQuestion
 from .fields import Batch
+from .model_calls import with_output_options
 from .segments import segment_max
 from .sentences import sentence_spans
 from .windows import Window, owned_positions
@@ -67,6 +68,7 @@ class SciBertMaxReader(ReaderModel):
             "row_slot": mention_slot,
         }
 
+    @with_output_options
     def forward(
         self, candidate_mask: torch.Tensor, labels: torch.Tensor | None = None, **inputs: torch.Tensor
     ) -> ClozeOutput:

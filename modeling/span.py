@@ -15,6 +15,7 @@ from .answer_ranking import Candidates, Ranked
 from .base import ReaderConfig, ReaderModel, ReaderProcessor
 from .encoder_loading import LoadedEncoder
 from .fields import Batch, Evidence, Item, passages_field, text_field, weights_field
+from .model_calls import Layers, with_output_options
 from .segments import segment_logsumexp
 from .span_decoding import Passage, best_mentions, start_end_probabilities
 from .windows import Window, joined, pack, tokenize_plainly
@@ -169,6 +170,8 @@ class SpanReaderOutput(ModelOutput):
     loss: torch.Tensor | None = None
     span_logits: torch.Tensor | None = None  # [tokens, 2]: start and end
     tag_logits: torch.Tensor | None = None  # [tokens, tags]: list readers only
+    hidden_states: Layers | None = None
+    attentions: Layers | None = None
 
 
 class SpanReader(ReaderModel):
@@ -199,6 +202,7 @@ class SpanReader(ReaderModel):
     def start_from(self, loaded: LoadedEncoder) -> None:
         self.config.trained |= not loaded.new_weights
 
+    @with_output_options
     def forward(
         self,
         input_ids: torch.Tensor,

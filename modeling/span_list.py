@@ -14,6 +14,7 @@ from .answer_pooling import Mention, overlap
 from .answer_ranking import Candidates, Ranked
 from .encoder_loading import LoadedEncoder
 from .fields import Batch, Item
+from .model_calls import with_output_options
 from .span import (
     EncodedQuestion,
     SpanReader,
@@ -149,6 +150,7 @@ class ListReader(SpanReader):
             self.tagger.weight.mul_(0.1)
             self.tagger.bias[1:] = -3.0
 
+    @with_output_options
     def forward(
         self,
         input_ids: torch.Tensor,

@@ -13,8 +13,9 @@ from transformers.utils import ModelOutput
 from .base import ReaderConfig, ReaderModel
 from .claims import as_statement
 from .encoder_loading import LoadedEncoder
-from .encoders import classify_windows
+from .encoders import read_windows
 from .fields import Batch, Item, passages_field, text_field
+from .model_calls import Layers, with_output_options
 from .segments import segment_logsumexp, segment_max, segment_sum
 from .sentence_pairs import EncodedSentences, SentenceProcessor
 from .sentences import Sentence, shortlist, split_passages
@@ -101,6 +102,8 @@ class YesNoOutput(ModelOutput):
     passage_logits: torch.Tensor | None = None  # [passages]
     passage_relevance: torch.Tensor | None = None  # [passages]
     sentence_shares: torch.Tensor | None = None  # [sentences]: these sum to their passage's logit
+    hidden_states: Layers | None = None
+    attentions: Layers | None = None
 
 
 class YesNoClassifier(ReaderModel):
@@ -134,6 +137,7 @@ class YesNoClassifier(ReaderModel):
             )
         self.votes.weight.copy_(mapping & named)
 
+    @with_output_options
     def forward(
         self,
         input_ids: torch.Tensor,
@@ -144,7 +148,7 @@ class YesNoClassifier(ReaderModel):
         labels: torch.Tensor | None = None,
     ) -> YesNoOutput:
         """`window_counts` is [sentences]; `sentence_counts` and `labels`, which index VOTES, are [passages]."""
-        scores = classify_windows(self.encoder, input_ids, token_type_ids, window_lengths)
+        scores = read_windows(self.encoder, input_ids, token_type_ids, window_lengths).logits
         no, yes, neither = self.votes(scores).float().unbind(1)  # [windows] each
         relevance = torch.logaddexp(no, yes) - neither
 

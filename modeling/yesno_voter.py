@@ -57,10 +57,10 @@ class YesNoVoterProcessor(EvidenceProcessor):
         chosen = shortlist(question.text, sentences, self.config.max_sentences, each_passage=True)
         return super().encode(replace(question, sentences=chosen), with_opposite)
 
-    def __call__(self, items: Sequence[Item], with_labels: bool = False) -> Batch:
+    def batch(self, items: Sequence[Item], with_labels: bool) -> Batch:
         if with_labels:
             items = [item if "sentences" in item or "type" in item else self._with_sentences(item) for item in items]
-        return super().__call__(items, with_labels)
+        return super().batch(items, with_labels)
 
     def _with_sentences(self, item: Item) -> Item:
         """Give the answer to each passage's sentence that is most like the question."""

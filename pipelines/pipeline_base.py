@@ -17,7 +17,8 @@ Made = TypeVar("Made")
 # Bounds the memory of one batch, whatever `batch_size` is.
 _BATCH_TOKENS = {"cpu": 8192}
 _ACCELERATOR_BATCH_TOKENS = 65536
-_PRECISIONS = {"fp32": None, "bf16": torch.bfloat16, "fp16": torch.float16}
+_HALVES = {"bf16": torch.bfloat16, "fp16": torch.float16}
+_PRECISIONS = ("auto", "fp32", "int8", *_HALVES)
 
 
 class Encoded(Protocol):
@@ -28,14 +29,14 @@ class Encoded(Protocol):
 
 
 class ReaderPipeline(Pipeline):
-    """One item, as a dict or as keywords, gives one answer. A list gives a list. Any other iterable streams."""
+    """One item, as a dict or as keywords, gives one answer. A list or columns give a list. Anything else streams."""
 
     task_name: ClassVar[str] = ""
     # Keywords that go to the processor's `decode`. Any other keyword must be one of `field_names`.
     option_names: ClassVar[tuple[str, ...]] = ()
     field_names: ClassVar[tuple[str, ...]] = ("question", "context")
-    # The installed package puts its faster CPU kernels here.
-    kernels: ClassVar[Callable[[torch.device], AbstractContextManager[object]]] = nullcontext
+    # The installed package puts its faster CPU back end here. It is entered for each batch.
+    speed_up: ClassVar[Callable[["ReaderPipeline"], AbstractContextManager[object]]] = nullcontext
 
     # The model brings its own processor.
     _load_processor = False
@@ -45,11 +46,11 @@ class ReaderPipeline(Pipeline):
     _load_feature_extractor = False
 
     def __init__(
-        self, model: PreTrainedModel, processor: ProcessorMixin | None = None, precision: str = "fp32", **kwargs: Any
+        self, model: PreTrainedModel, processor: ProcessorMixin | None = None, precision: str = "auto", **kwargs: Any
     ) -> None:
         if precision not in _PRECISIONS:
             raise ValueError(f"precision must be one of {', '.join(_PRECISIONS)}, not {precision!r}.")
-        self.autocast_dtype = _PRECISIONS[precision]
+        self.precision, self.autocast_dtype = precision, _HALVES.get(precision)
         model = self.check_model(model)
         processor = processor or model.processor
         if processor is None:
@@ -58,6 +59,8 @@ class ReaderPipeline(Pipeline):
         self.default_options = {name: kwargs[name] for name in self.option_names if name in kwargs}
         kwargs.setdefault("task", self.task_name)
         super().__init__(model=model, processor=processor, **kwargs)
+        if precision == "int8" and (self.device.type != "cpu" or type(self).speed_up is nullcontext):
+            raise ValueError('precision="int8" is for a CPU, and needs the biomedqa package: `import biomedqa` first.')
 
     def check_model(self, model: PreTrainedModel) -> PreTrainedModel:
         task = getattr(model.config, "task", None)
@@ -81,12 +84,16 @@ class ReaderPipeline(Pipeline):
 
     def __call__(self, inputs: Any = None, *, batch_size: int | None = None, **kwargs: Any) -> Any:
         fields = {name: kwargs.pop(name) for name in self.field_names if name in kwargs}
-        if inputs is None:
-            inputs = fields
-        elif fields or isinstance(inputs, str) or not isinstance(inputs, Iterable):
-            raise ValueError(f"Give a dict, a list of dicts, or these keywords: {', '.join(self.field_names)}.")
-        if isinstance(inputs, Mapping):
-            return next(self.stream([inputs], batch_size, **kwargs))
+        if inputs is None or isinstance(inputs, Mapping | str):
+            given = self._with_fields(fields, {} if inputs is None else inputs)
+            if not isinstance(given, Mapping):
+                raise ValueError(f"Give a dict, a list of dicts, or these keywords: {', '.join(self.field_names)}.")
+            if (inputs := self.processor.as_items(given)) is None:
+                return next(self.stream([given], batch_size, **kwargs))
+        elif isinstance(inputs, list | tuple):
+            inputs = [self._with_fields(fields, item) for item in inputs]
+        else:
+            inputs = (self._with_fields(fields, item) for item in self._entries(inputs))
         if not isinstance(inputs, list | tuple):
             return self.stream(inputs, batch_size, **kwargs)
         # A bad item late in a list should not cost the work on those before it.
@@ -94,6 +101,24 @@ class ReaderPipeline(Pipeline):
         for question in questions:
             _raised(question)
         return list(map(_raised, self._answer(questions, batch_size, kwargs)))
+
+    def _entries(self, inputs: Any) -> Iterable[object]:
+        if hasattr(inputs, "iterrows"):
+            return inputs.to_dict("records")
+        if isinstance(inputs, Iterable):
+            return inputs
+        if not isinstance(inputs, torch.utils.data.Dataset):
+            raise ValueError(f"Give a dict, a list of dicts, or these keywords: {', '.join(self.field_names)}.")
+        return (inputs[index] for index in range(len(inputs)))  # type: ignore[arg-type]
+
+    def _with_fields(self, fields: Mapping[str, object], item: object) -> object:
+        """Keywords hold for every item. A bare text is the question or the context, whichever they leave out."""
+        if isinstance(item, str):
+            lacking = [name for name in ("question", "context") if name in self.field_names and name not in fields]
+            return {**fields, lacking[0]: item} if len(lacking) == 1 else item
+        if isinstance(item, Mapping) and item.keys() == {"text", "text_pair"}:  # from a KeyPairDataset
+            item = {"question": item["text"], "context": item["text_pair"]}
+        return {**fields, **item} if isinstance(item, Mapping) else item
 
     def stream(
         self, items: Iterable[object], batch_size: int | None = None, keep_going: bool = False, **options: object
@@ -144,7 +169,7 @@ class ReaderPipeline(Pipeline):
 
     def _run(self, encoded: Sequence[Encoded]) -> tuple[Sequence[Encoded], ModelOutput]:
         autocast = torch.autocast(self.device.type, self.autocast_dtype) if self.autocast_dtype else nullcontext()
-        with autocast, type(self).kernels(self.device):
+        with autocast, type(self).speed_up(self):
             return encoded, self._forward(encoded)
 
     def preprocess(self, question: object) -> Encoded:
@@ -152,7 +177,8 @@ class ReaderPipeline(Pipeline):
 
     def _forward(self, encoded: Sequence[Encoded]) -> ModelOutput:
         with torch.no_grad():
-            output = self.model(**self.ensure_tensor_on_device(**self.processor.collate(encoded)))
+            inputs = self.ensure_tensor_on_device(**self.processor.collate(encoded))
+            output = self.model(**inputs, return_dict=True, output_attentions=False, output_hidden_states=False)
         output = type(output)(**{name: tensor.cpu() for name, tensor in output.items()})
         # Minus infinity is allowed: it marks an unused slot.
         if not all((tensor < torch.inf).all() for tensor in output.values()):

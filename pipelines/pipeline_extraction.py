@@ -17,6 +17,7 @@ class ExtractionPipeline(ReaderPipeline):
     `pipe(context=abstract, columns=["sample_size", "Which scale measured pain?"])` gives a cell for each column, or
     None where the paper does not say. A cell has `answer`, `score` and `evidence`, the trained `field` that filled it,
     and all of its `answers`. A column is a field's name or a question. With no `columns`, every field is given.
+    A list as `context` is a list of papers, and gives a row for each.
     """
 
     task_name = "extraction"
@@ -28,15 +29,6 @@ class ExtractionPipeline(ReaderPipeline):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._fields: dict[str, str | None] = {}
-
-    def __call__(self, inputs: Any = None, **kwargs: Any) -> Any:
-        if inputs is None or "columns" not in kwargs:
-            return super().__call__(inputs, **kwargs)
-        shared = {"columns": kwargs.pop("columns")}
-        if isinstance(inputs, Mapping | str) or not isinstance(inputs, Iterable):
-            return super().__call__(shared | dict(inputs) if isinstance(inputs, Mapping) else inputs, **kwargs)
-        items = (shared | dict(item) if isinstance(item, Mapping) else item for item in inputs)
-        return super().__call__(list(items) if isinstance(inputs, list | tuple) else items, **kwargs)
 
     def field_of(self, column: str) -> str | None:
         """The trained field that a column names or asks for, if there is one."""

@@ -27,7 +27,7 @@ from .pipelines.pipeline_factoid import FactoidPipeline
 from .pipelines.pipeline_ideal import IdealAnswerPipeline
 from .pipelines.pipeline_list import ListPipeline
 from .pipelines.pipeline_yesno import YesNoPipeline
-from .runtime.cpu_kernels import cpu_kernels
+from .runtime.backends import speed_up
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ MODELS = {model.config_class.model_type: model for task in TASKS.values() for mo
 
 
 def register() -> None:
-    ReaderPipeline.kernels = cpu_kernels
+    ReaderPipeline.speed_up = speed_up
     for model_type, model in MODELS.items():
         AutoConfig.register(model_type, model.config_class)
         AutoModel.register(model.config_class, model)

@@ -23,14 +23,20 @@ def _share(text: str) -> float:
     return float(text)
 
 
+def _add_running(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", help="such as cpu or cuda:1 (a GPU if there is one)")
+    parser.add_argument(
+        "--precision",
+        choices=("auto", "fp32", "int8", "bf16", "fp16"),
+        help="fp32 is exact (auto: int8 on a CPU for a model that was checked in it, or else fp32)",
+    )
+
+
 def _add_answering(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", action="append", default=[], help="a folder or hub id (the starter); may be repeated"
     )
-    parser.add_argument("--device", help="such as cpu or cuda:1 (a GPU if there is one)")
-    parser.add_argument(
-        "--precision", choices=("fp32", "bf16", "fp16"), help="half precision is faster, and close (fp32)"
-    )
+    _add_running(parser)
     bioasq = parser.add_argument_group("BioASQ")
     bioasq.add_argument("--abstracts", nargs="+", metavar="EXPORT", help="read whole abstracts in place of snippets")
     bioasq.add_argument("--recogniser", metavar="MODEL", help="a token-classification model, for an answer generator")
@@ -66,7 +72,7 @@ def _add_reviewing(parser: argparse.ArgumentParser, outputs: str) -> None:
         metavar="[TYPE=]MODEL",
         help="a checkpoint in place of a starter, as in relevance=MODEL for the evidence model; may be repeated",
     )
-    parser.add_argument("--device", help="such as cpu or cuda:1 (a GPU if there is one)")
+    _add_running(parser)
     only = parser.add_argument_group("which papers")
     only.add_argument("--years", "--year", type=_years, metavar="FIRST-LAST", help="such as 2015-2020, 2015- or 2020")
     only.add_argument(

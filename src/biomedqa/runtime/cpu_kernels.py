@@ -1,6 +1,5 @@
-"""Faster CPU kernels for two of torch's functions. They give the same results, to rounding, for any encoder."""
+"""A faster CPU kernel for attention in bf16. It gives the same results, to rounding, for any encoder."""
 
-from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -8,23 +7,9 @@ import torch
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
-# Under this many multiplications, calling oneDNN costs more than it saves.
-_SMALL_PRODUCT = 1 << 22
-# Kernels are compiled and cached for each shape. Heads, whose row counts never repeat, stay with torch.
-_ROW_STEP = 8
-
 
 def has_fast_bf16() -> bool:
     return torch.cpu._is_avx512_bf16_supported()
-
-
-def _linear(input: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor | None:
-    """oneDNN's fp32 product. torch's default is MKL's, which leaves AVX-512 unused on AMD processors."""
-    plain = input.dtype == weight.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-    rows = input.numel() // input.shape[-1]
-    if torch.is_grad_enabled() or not plain or rows % _ROW_STEP or rows * weight.numel() < _SMALL_PRODUCT:
-        return None
-    return torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
 
 
 def _attention(
@@ -47,20 +32,13 @@ def _attention(
     return functional.dropout(scores.softmax(-1), dropout_p, training=dropout_p > 0) @ value
 
 
-_KERNELS: dict[object, Callable[..., torch.Tensor | None]] = {
-    functional.linear: _linear,
-    functional.scaled_dot_product_attention: _attention,
-}
-
-
 class _Kernels(TorchFunctionMode):
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        kernel = _KERNELS.get(func)
-        result = kernel(*args, **(kwargs or {})) if kernel else None
+        result = _attention(*args, **(kwargs or {})) if func is functional.scaled_dot_product_attention else None
         return func(*args, **(kwargs or {})) if result is None else result
 
 
 def cpu_kernels(device: torch.device) -> AbstractContextManager[object]:
-    """Swaps the kernels in, for this thread and this block alone, where they help. No model is changed."""
+    """Swaps the kernel in, for this thread and this block alone, where it helps. No model is changed."""
     helps = device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
-    return _Kernels() if helps and torch.backends.mkldnn.is_available() else nullcontext()
+    return _Kernels() if helps and torch.is_autocast_enabled("cpu") else nullcontext()

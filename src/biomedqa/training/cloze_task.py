@@ -4,30 +4,33 @@ import json
 import logging
 import zlib
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import torch
 from accelerate.utils import send_to_device
 from datasets import Dataset
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from ..data.cloze_building import Filters, Form, Source
 from ..data.cloze_dataset import load_cloze
+from ..hub.loading import load_pipeline
 from ..metrics.calibration import fit_temperature
+from ..modeling.base import ReaderModel
+from ..modeling.cloze import ClozeProcessor
 from ..modeling.cloze_questions import gold_answer
 from ..modeling.ensemble import WeightedEnsemble
-from ..modeling.fields import Batch, Item
+from ..modeling.fields import Item
 from ..pipelines.pipeline_base import ReaderPipeline
 from ..runtime.sharding import answer_sharded
 from .cloze_cache import cache_rows, collate_cached
 from .precision import half_precision
 from .recipe import data_files
 from .run_folder import CACHE, WORK
-from .settings import Recipe, Settings
-from .task import TrainingTask
+from .settings import Recipe, Settings, Share
+from .task import Collator, TrainingTask
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +44,9 @@ class ClozeSettings(Settings):
     holdout: float = Field(default=0.0, ge=0, lt=1)
     max_dev: PositiveInt | None = None
     cache_frozen: bool = True
+    teacher: str | None = None
+    teacher_weight: Share = 0.7
+    teacher_temperature: PositiveFloat = 2.0
 
     def questions(self, patterns: Sequence[str], sources: Sequence[Source] = ()) -> Dataset:
         return load_cloze(data_files(patterns), sources=sources or self.sources, filters=self.filters, forms=self.forms)
@@ -54,6 +60,15 @@ def _sample(dataset: Dataset, size: int | None, seed: int) -> Dataset:
     if size is None or size >= len(dataset):
         return dataset
     return dataset.select(np.sort(np.random.default_rng(seed).permutation(len(dataset))[:size]))
+
+
+def _collate_rows(processor: ClozeProcessor, teacher: ClozeProcessor | None, items: Sequence[Item]) -> dict[str, Any]:
+    rows = [json.loads(str(item["row"])) for item in items]
+    # Both models get one reading of each question, so that their candidates are in one order.
+    questions = list(map(processor.read, rows))
+    encoded = list(map(processor.encode, questions))
+    batch = processor.collate(encoded) | processor.labels(encoded, rows)
+    return batch | ({"teacher": teacher.collate(list(map(teacher.encode, questions)))} if teacher else {})
 
 
 class ClozeTask(TrainingTask):
@@ -91,7 +106,7 @@ class ClozeTask(TrainingTask):
     @property
     def cached(self) -> bool:
         frozen = self.is_ensemble or self.recipe.train_layers == 0 and not self.recipe.train_embeddings
-        return frozen and self.settings.cache_frozen and hasattr(self.model, "extract")
+        return frozen and self.settings.cache_frozen and not self.settings.teacher and hasattr(self.model, "extract")
 
     def _prepared(self, dataset: Dataset) -> Dataset:
         folder = Path(self.recipe.output) / WORK / CACHE
@@ -123,10 +138,29 @@ class ClozeTask(TrainingTask):
     def lengths(self, items: Dataset) -> Sequence[int]:
         return items.select_columns("length")[:]["length"]
 
-    def collate(self, items: Sequence[Item]) -> Batch:
-        return (
-            collate_cached(items) if self.cached else super().collate([json.loads(str(item["row"])) for item in items])
-        )
+    @cached_property
+    def teacher(self) -> ReaderModel | None:
+        if not self.settings.teacher:
+            return None
+        [folder] = data_files([self.settings.teacher])
+        return load_pipeline(folder, "cloze-qa", device=self.model.device).model
+
+    def collator(self) -> Collator:
+        if self.cached:
+            return collate_cached
+        return partial(_collate_rows, self.model.processor, self.teacher and self.teacher.processor)
+
+    def loss(self, model: torch.nn.Module, batch: dict[str, Any]) -> torch.Tensor:
+        output = model(**{name: value for name, value in batch.items() if name != "teacher"})
+        if self.teacher is None:
+            return output.loss
+        half = half_precision(self.recipe)
+        with torch.no_grad(), torch.autocast(self.model.device.type, half, enabled=half is not None):
+            taught = self.teacher(**batch["teacher"]).logits
+        softness, share = self.settings.teacher_temperature, self.settings.teacher_weight
+        own = (output.logits / softness).log_softmax(1).masked_fill(~batch["candidate_mask"], 0)
+        imitation = -((taught / softness).softmax(1) * own).sum(1).mean() * softness**2
+        return (1 - share) * output.loss + share * imitation
 
     def _dev_scores(self, pipe: ReaderPipeline) -> Iterator[tuple[list[float], int]]:
         """For each dev question, its candidates' scores and the gold answer's place among them."""

@@ -18,7 +18,7 @@ from .task import task_class
 # Text for the model card.
 CARD_TEXT = ("data_name", "data_credit", "data_terms", "notes")
 # These change how a run is carried out or described, not what it learns.
-_INCIDENTAL = {"output", "push_to_hub", "workers", "save_minutes", "cpu", "compile", *CARD_TEXT}
+_INCIDENTAL = {"output", "push_to_hub", "report_to", "workers", "save_minutes", "cpu", "compile", *CARD_TEXT}
 # A model's folder may also hold a card, results and a run's own files, which play no part in training.
 _LOADED_FILE = re.compile(r".*\.(safetensors|bin|model)|.*(config|token|vocab|merges).*\.(json|txt)")
 _WINDOWS_FOLDERS = re.compile(r"(?:\b[A-Za-z]:[\\/]+|\\\\)(?:(?:[^\\/:\n]+\\+|[^\\/:\s]+/+)(?=[^\s\\/]))*")

@@ -14,7 +14,7 @@ def plot_history(name: str, stages: Sequence[Sequence[Mapping[str, float]]], met
     for stage in stages:
         earlier = epochs[-1] if epochs else 0
         epochs += [earlier + scores["epoch"] for scores in stage]
-    axes.plot(epochs, [100 * scores["dev"] for stage in stages for scores in stage], marker="o", label=name)
+    axes.plot(epochs, [100 * scores[metric] for stage in stages for scores in stage], marker="o", label=name)
     axes.set(xlabel="Epoch", ylabel=f"Dev {metric.replace('_', ' ')} (%)")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.grid(alpha=0.3)

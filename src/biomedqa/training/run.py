@@ -118,6 +118,7 @@ def _continued(recipe: Recipe) -> ReaderModel:
         raise ValueError(f"{recipe.start_from} is a {model.config.model_type}, and the recipe trains a {recipe.model}.")
     model.config.update(recipe.config)
     earlier = model.config.provenance
+    earlier.pop("int8_check", None)
     earlier["earlier_stages"] = earlier.get("earlier_stages", []) + earlier.get("stages", [])
     # The credit and terms of the data that it has already learnt from still hold.
     if earlier_data := {key: earlier[key] for key in ("data_credit", "data_terms") if earlier.get(key)}:

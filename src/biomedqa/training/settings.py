@@ -58,9 +58,11 @@ class LoopSettings(Settings):
     notes: str = ""
     output: str = Field(min_length=1)
     push_to_hub: str | None = None
+    report_to: list[str] = []
 
     epochs: PositiveFloat = 3
     patience: PositiveInt = 3
+    keep: Literal["best", "last"] = "best"
     max_examples: PositiveInt | None = None
     batch_size: PositiveInt = 16
     accumulation: PositiveInt = 1

@@ -3,9 +3,11 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any, ClassVar
 
+import torch
 from transformers.utils import ModelOutput
 
 from ..modeling.base import ReaderModel
@@ -13,6 +15,8 @@ from ..modeling.fields import Batch, Item
 from ..pipelines.pipeline_base import ReaderPipeline
 from ..registry import MODELS, TASKS
 from .settings import Recipe, Settings
+
+Collator = Callable[[Sequence[Item]], Batch]
 
 
 class TrainingTask(ABC):
@@ -51,8 +55,12 @@ class TrainingTask(ABC):
         """Any measure of each item's size; batches hold items of like size."""
         return [len(str(item["context"])) for item in items]
 
-    def collate(self, items: Sequence[Item]) -> Batch:
-        return self.model.processor(items, with_labels=True)
+    def collator(self) -> Collator:
+        """It is sent to each worker process, so it must not hold the task or the model."""
+        return partial(self.model.processor, with_labels=True)
+
+    def loss(self, model: torch.nn.Module, batch: Batch) -> torch.Tensor:
+        return model(**batch).loss
 
     @abstractmethod
     def score(self, pipe: ReaderPipeline) -> dict[str, float]:

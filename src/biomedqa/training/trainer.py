@@ -47,7 +47,10 @@ def training_arguments(recipe: Recipe, folder: Path) -> TrainingArguments:
         restore_callback_states_from_checkpoint=True,
         logging_steps=100,
         ddp_find_unused_parameters=True,
-        report_to="none",
+        report_to=recipe.report_to or "none",
+        run_name=recipe.name,
+        # This would wait for the GPU at every step. ReaderTrainer stops at such a loss.
+        logging_nan_inf_filter=False,
         disable_tqdm=False,
         seed=recipe.seed,
     )
@@ -97,6 +100,16 @@ def _not_about_frozen_weights(record: logging.LogRecord) -> bool:
     return not record.getMessage().startswith("There were missing keys")
 
 
+def _sent(batch: dict[str, Any], device: torch.device) -> dict[str, Any]:
+    """The batch on the device, without waiting for it. Lengths decide shapes, so the host keeps a copy of them."""
+    sent: dict[str, Any] = {}
+    for name, value in batch.items():
+        sent[name] = _sent(value, device) if isinstance(value, dict) else value.to(device, non_blocking=True)
+        if name.endswith("_lengths"):
+            sent[name].host_copy = value.numpy()
+    return sent
+
+
 class RecipeTrainer(ReaderTrainer):
     control: TrainerControl
 
@@ -120,7 +133,7 @@ class RecipeTrainer(ReaderTrainer):
             train_dataset=Subset(items, chosen),  # type: ignore[arg-type]
             # Trainer insists on one; `evaluate` asks the task.
             eval_dataset=[{}],
-            data_collator=task.collate,
+            data_collator=task.collator(),
             callbacks=[EarlyStoppingCallback(self.recipe.patience), self.saver],
         )
 
@@ -149,8 +162,16 @@ class RecipeTrainer(ReaderTrainer):
             collate_fn=self.data_collator,
             num_workers=self.recipe.workers,
             pin_memory=uses_gpu(self.recipe),
+            persistent_workers=self.recipe.workers > 0,
         )
-        return self.accelerator.prepare(loader)
+        return self.accelerator.prepare(loader, device_placement=[False])
+
+    def training_step(self, model: torch.nn.Module, inputs: Batch, *args: Any, **kwargs: Any) -> torch.Tensor:
+        return super().training_step(model, _sent(inputs, self.args.device), *args, **kwargs)
+
+    def floating_point_ops(self, inputs: Batch) -> int:
+        """Trainer's estimate walks through every module at each step, and nothing reads it."""
+        return 0
 
     def create_optimizer(self, model: torch.nn.Module | None = None) -> torch.optim.Optimizer:
         pretrained = set(body(self.model).parameters())
@@ -167,8 +188,9 @@ class RecipeTrainer(ReaderTrainer):
         if not self.recipe.encoder_dropout or self.recipe.train_layers == 0:
             body(self.model).eval()
         self.unchecked = inputs
-        with cpu_kernels(self.args.device):
-            return model(**inputs).loss
+        is_half = self.args.device.type == "cpu" and self.args.bf16
+        with torch.autocast("cpu", enabled=is_half), cpu_kernels(self.args.device):
+            return self.task.loss(model, inputs)
 
     @torch.no_grad()
     def check_weights(self) -> None:
@@ -178,7 +200,7 @@ class RecipeTrainer(ReaderTrainer):
         for name, weight in self.model.named_parameters():
             if weight.requires_grad and not weight.isfinite().all():
                 raise DivergedError(f"{name} holds NaN or infinite weights after step {self.state.global_step}")
-        self.finite(self.model.eval()(**self.unchecked).loss)
+        self.check_losses(self.task.loss(self.model.eval(), self.unchecked))
         self.unchecked = None
 
     def pipeline(self) -> ReaderPipeline:
@@ -190,7 +212,8 @@ class RecipeTrainer(ReaderTrainer):
         self.check_weights()
         scores = {name: float(value) for name, value in self.task.score(self.pipeline()).items()}
         check_scores(scores)
-        metrics = {f"eval_{name}": value for name, value in (scores | {"dev": scores[self.task.metric]}).items()}
+        merit = scores[self.task.metric] if self.recipe.keep == "best" else float(self.state.global_step)
+        metrics = {f"eval_{name}": value for name, value in (scores | {"dev": merit}).items()}
         self.log(dict(metrics))
         self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics

@@ -14,7 +14,6 @@ from ..data.evidence_questions import effect_question, effect_stance
 from ..metrics.bioasq import score_yesno
 from ..metrics.calibration import fit_temperature
 from ..pipelines.pipeline_base import Encoded, ReaderPipeline
-from ..runtime.cpu_kernels import cpu_kernels
 from .evidence_examples import Item
 from .evidence_task import EvidenceTask
 
@@ -80,7 +79,7 @@ class YesNoVoterTask(EvidenceTask):
     def run(self, pipe: ReaderPipeline) -> list[tuple[list[Encoded], ModelOutput]]:
         """What the pipeline's `postprocess` takes for each case, so that pooling can be tried in several ways."""
         encoded = ([pipe.preprocess(pipe.processor.read(case.item))] for case in self.cases)
-        with cpu_kernels(pipe.device):
+        with type(pipe).speed_up(pipe):
             return [(batch, pipe.forward(batch)) for batch in encoded]
 
     def score(self, pipe: ReaderPipeline) -> dict[str, float]:

@@ -10,7 +10,6 @@ from ..tables import HEADER_WITHIN, header_score
 from .bioc import read_bioc_xml
 from .cochrane_text import read_cochrane_text
 from .fulltext.jats import read_jats
-from .fulltext.pdf import read_pdf
 from .json_documents import read_json_documents
 from .medline import read_medline
 from .pubmed_xml import read_pubmed_xml
@@ -75,6 +74,8 @@ def _pick_reader(path: PathLike) -> Reader:
     if is_stream(path):
         raise ValueError(f"{path}: a pipe cannot be read twice, as telling its format needs. Save it to a file")
     if extension == ".pdf":
+        from .fulltext.pdf import read_pdf  # only a PDF needs its large library
+
         return read_pdf
     if is_library(path):
         return read_stored

@@ -4,8 +4,10 @@ start_from: starter
 data_name: held-out corrections
 
 lora_rank: 16
-epochs: 8
-patience: 8
+epochs: 12
+# A few held-out papers are too few to choose an epoch by, and an early one is too unsure to fill its cells.
+keep: last
+holdout: 0.1
 batch_size: 4
 encoder_lr: 6e-4
 head_lr: 5e-3

@@ -1,0 +1,112 @@
+"""Exporting a network that reads one window, given as word embeddings."""
+
+import copy
+import logging
+import warnings
+
+import onnx
+import torch
+from torch import nn
+from transformers import AttentionInterface, PreTrainedModel
+
+from ..modeling.encoders import last_states, takes_segments
+from .onnx_weights import BLOCK, graph_weights, is_blockwise, rounded, rounded_layers
+
+# Every token of these attends to every other, which is all that the fused operator is told.
+_PLAIN_ATTENTION = ("bert", "roberta", "xlm-roberta", "electra", "distilbert")
+
+
+def _operator(name: str, inputs: list[torch.Tensor | None], width: int, **settings: float) -> torch.Tensor:
+    """One of ONNX Runtime's own operators. Its result is [1, tokens, width]."""
+    shape = (*inputs[0].shape[:-1], width)  # type: ignore[union-attr]
+    return torch.onnx.ops.symbolic(
+        f"com.microsoft::{name}", inputs, dict(settings), dtype=torch.float32, shape=shape, version=1
+    )
+
+
+def _fused_attention(
+    module: nn.Module, *inputs: torch.Tensor, scaling: float | None = None, **_: object
+) -> tuple[torch.Tensor, None]:
+    heads, size = inputs[0].shape[1], inputs[0].shape[3]
+    joined: list[torch.Tensor | None] = [one.transpose(1, 2).flatten(2) for one in inputs[:3]]
+    attended = _operator("MultiHeadAttention", joined, heads * size, num_heads=heads, scale=scaling or size**-0.5)
+    return attended.unflatten(2, (heads, size)), None
+
+
+class _Int8Linear(nn.Module):
+    steps: torch.Tensor
+    scales: torch.Tensor
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self.blockwise, self.width, self.bias = is_blockwise(layer), layer.out_features, layer.bias
+        for name, tensor in rounded(layer).items():
+            self.register_buffer(name, tensor)
+
+    def forward(self, states: torch.Tensor) -> torch.Tensor:
+        if not self.blockwise:
+            return _operator("DynamicQuantizeMatMul", [states, self.steps, self.scales, None, self.bias], self.width)
+        # Accuracy level 4 rounds the inputs to int8 too, block by block.
+        settings = {"K": states.shape[-1], "N": self.width, "bits": 8, "block_size": BLOCK, "accuracy_level": 4}
+        return _operator(
+            "MatMulNBits", [states, self.steps, self.scales, None, None, self.bias], self.width, **settings
+        )
+
+
+class _OneWindow(nn.Module):
+    def __init__(self, network: PreTrainedModel) -> None:
+        super().__init__()
+        self.network, self.takes_segments = network, takes_segments(network)
+
+    def forward(self, words: torch.Tensor, segments: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        has_head = self.network.base_model is not self.network
+        further = {"token_type_ids": segments} if self.takes_segments else {}
+        output = self.network(inputs_embeds=words, output_hidden_states=has_head, **further)
+        return last_states(output), *([output.logits] if has_head else [])
+
+
+def export(network: PreTrainedModel, int8: bool) -> bytes:
+    # The copy shares the weights, so only its layout changes.
+    twin = copy.deepcopy(network, {id(weight): weight for weight in network.parameters()}).eval()
+    for name, layer in rounded_layers(twin).items() if int8 else ():
+        twin.set_submodule(name, _Int8Linear(layer))
+    if twin.config.model_type in _PLAIN_ATTENTION:
+        AttentionInterface.register("biomedqa_onnx", _fused_attention)
+        twin.set_attn_implementation("biomedqa_onnx")
+    example = torch.zeros(1, 11, network.get_input_embeddings().embedding_dim), torch.zeros(1, 11, dtype=torch.long)
+    exporter_log = logging.getLogger("torch.onnx")
+    level = exporter_log.level
+    exporter_log.setLevel(logging.ERROR)  # it warns of every operator of torchvision
+    try:
+        with warnings.catch_warnings(action="ignore"), torch.no_grad():
+            program = torch.onnx.export(
+                _OneWindow(twin).eval(),
+                example,
+                input_names=["words", "segments"],
+                dynamic_shapes=[{1: torch.export.Dim.DYNAMIC}] * 2,
+                opset_version=20,
+                # Optimising would fold weights into constants. The session optimises once it has them.
+                optimize=False,
+                verbose=False,
+            )
+    finally:
+        exporter_log.setLevel(level)
+    assert program is not None
+    return _without_weights(program.model_proto, set(graph_weights(network, int8))).SerializeToString()
+
+
+def _without_weights(model: onnx.ModelProto, names: set[str]) -> onnx.ModelProto:
+    """Also drops the exporter's notes, which hold local paths."""
+    for tensor in model.graph.initializer:
+        if tensor.name.removeprefix("network.") in names:
+            tensor.ClearField("raw_data")
+            tensor.data_location = onnx.TensorProto.EXTERNAL
+            tensor.external_data.add(key="location", value="given")
+    graph = model.graph
+    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
+        part.ClearField("metadata_props")
+        part.ClearField("doc_string")
+    graph.ClearField("value_info")
+    # ONNX Runtime reads only the formats that it knows, and nothing here needs a newer one.
+    model.ir_version = 10
+    return model
