@@ -9,7 +9,7 @@ from torch.overrides import TorchFunctionMode
 
 
 def has_fast_bf16() -> bool:
-    return torch.cpu._is_avx512_bf16_supported()
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _attention(

@@ -1,6 +1,5 @@
 """Exporting a network that reads one window, given as word embeddings."""
 
-import copy
 import logging
 import warnings
 
@@ -10,7 +9,7 @@ from torch import nn
 from transformers import AttentionInterface, PreTrainedModel
 
 from ..modeling.encoders import last_states, takes_segments
-from .onnx_weights import BLOCK, graph_weights, is_blockwise, rounded, rounded_layers
+from .onnx_weights import graph_weights, narrows, rounded, rounded_layers, sharing_weights
 
 # Every token of these attends to every other, which is all that the fused operator is told.
 _PLAIN_ATTENTION = ("bert", "roberta", "xlm-roberta", "electra", "distilbert")
@@ -36,21 +35,22 @@ def _fused_attention(
 class _Int8Linear(nn.Module):
     steps: torch.Tensor
     scales: torch.Tensor
+    channels: torch.Tensor
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
-        self.blockwise, self.width, self.bias = is_blockwise(layer), layer.out_features, layer.bias
+        self.narrows, self.width, self.bias = narrows(layer), layer.out_features, layer.bias
         for name, tensor in rounded(layer).items():
             self.register_buffer(name, tensor)
 
     def forward(self, states: torch.Tensor) -> torch.Tensor:
-        if not self.blockwise:
-            return _operator("DynamicQuantizeMatMul", [states, self.steps, self.scales, None, self.bias], self.width)
-        # Accuracy level 4 rounds the inputs to int8 too, block by block.
-        settings = {"K": states.shape[-1], "N": self.width, "bits": 8, "block_size": BLOCK, "accuracy_level": 4}
-        return _operator(
-            "MatMulNBits", [states, self.steps, self.scales, None, None, self.bias], self.width, **settings
-        )
+        weights = [self.steps, self.scales, None]
+        if not self.narrows:
+            return _operator("DynamicQuantizeMatMul", [states * self.channels, *weights, self.bias], self.width)
+        # What follows an activation is seldom far below zero, so the highest value stands for the size.
+        sizes = states.amax(-1, keepdim=True).clamp(min=0.2)
+        product = _operator("DynamicQuantizeMatMul", [states * sizes.reciprocal(), *weights], self.width) * sizes
+        return product if self.bias is None else product + self.bias
 
 
 class _OneWindow(nn.Module):
@@ -66,8 +66,7 @@ class _OneWindow(nn.Module):
 
 
 def export(network: PreTrainedModel, int8: bool) -> bytes:
-    # The copy shares the weights, so only its layout changes.
-    twin = copy.deepcopy(network, {id(weight): weight for weight in network.parameters()}).eval()
+    twin = sharing_weights(network)
     for name, layer in rounded_layers(twin).items() if int8 else ():
         twin.set_submodule(name, _Int8Linear(layer))
     if twin.config.model_type in _PLAIN_ATTENTION:
@@ -97,8 +96,9 @@ def export(network: PreTrainedModel, int8: bool) -> bytes:
 
 def _without_weights(model: onnx.ModelProto, names: set[str]) -> onnx.ModelProto:
     """Also drops the exporter's notes, which hold local paths."""
+    _name_second_uses(model.graph)
     for tensor in model.graph.initializer:
-        if tensor.name.removeprefix("network.") in names:
+        if tensor.name.removeprefix("network.").removesuffix(".again") in names:
             tensor.ClearField("raw_data")
             tensor.data_location = onnx.TensorProto.EXTERNAL
             tensor.external_data.add(key="location", value="given")
@@ -110,3 +110,14 @@ def _without_weights(model: onnx.ModelProto, names: set[str]) -> onnx.ModelProto
     # ONNX Runtime reads only the formats that it knows, and nothing here needs a newer one.
     model.ir_version = 10
     return model
+
+
+def _name_second_uses(graph: onnx.GraphProto) -> None:
+    """DeBERTa uses two layers twice. ONNX Runtime fails on shared int8 weights when it adapts them to AVX2."""
+    tensors, seen = {tensor.name: tensor for tensor in graph.initializer}, set()
+    for node in graph.node:
+        if node.op_type == "DynamicQuantizeMatMul" and (name := node.input[1]) in tensors:
+            if name in seen:
+                node.input[1] = f"{name}.again"
+                graph.initializer.add(name=node.input[1], dims=tensors[name].dims, data_type=tensors[name].data_type)
+            seen.add(name)

@@ -44,7 +44,7 @@ def stored_graph(network: PreTrainedModel, int8: bool) -> bytes | None:
 
 
 def convert(network: PreTrainedModel, int8: bool, check: Callable[[bytes], None]) -> bytes:
-    """Export the graph, and keep it if `check` passes. A file appears whole or not at all, and two processes write the same one."""
+    """Keeps the graph if `check` passes. The file appears whole or not at all, even under two processes."""
     from .onnx_export import export  # slow to import
 
     graph = export(network, int8)
