@@ -20,7 +20,7 @@ from typing import Any
 from transformers import AutoTokenizer, BertConfig, BertModel
 
 from biomedqa import MentionReader
-from biomedqa.data.cloze_files import read_cloze_rows
+from biomedqa.data.flat_rows import read_flat_rows
 from biomedqa.hub.loading import load_pipeline
 
 PUBCLOZE = Path(os.environ["BIOMEDQA_DATA"], "pubcloze")
@@ -85,14 +85,14 @@ def rows(folder: Path) -> None:
 
 
 def training_data(folder: Path) -> None:
-    real: Any = itertools.cycle(read_cloze_rows(PUBCLOZE / "train.jsonl.gz"))
+    real: Any = itertools.cycle(read_flat_rows(PUBCLOZE / "train.jsonl.gz"))
     path = write(folder / "large.jsonl", (json.dumps(next(real) | {"pmid": f"n{n}"}) for n in range(BIOMRC_LARGE)))
     name = f"Loading {BIOMRC_LARGE:,} training rows ({path.stat().st_size / 1e9:.1f} GB)"
     measure(name, folder, "-c", LOAD, path, PUBCLOZE / "val.jsonl.gz", tiny_model(folder), BIOMRC_LARGE)
 
 
 def length(folder: Path) -> None:
-    real: list[Any] = list(read_cloze_rows(PUBCLOZE / "test.jsonl.gz"))
+    real: list[Any] = list(read_flat_rows(PUBCLOZE / "test.jsonl.gz"))
     text = " ".join(row["abstract"] for row in real)
     pipe = load_pipeline(None, "cloze-qa")
     pipe(real[:8])

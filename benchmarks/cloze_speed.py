@@ -24,7 +24,7 @@ import torch
 from cloze_paper_way import PaperAoA, Row, paper_scibert_max
 
 from biomedqa import AoAReaderForCloze, SciBertMaxReader
-from biomedqa.data.cloze_files import read_cloze_rows
+from biomedqa.data.flat_rows import read_flat_rows
 from biomedqa.hub.loading import load_pipeline
 from biomedqa.pipelines.pipeline_cloze import ClozePipeline
 from biomedqa.runtime.cpu_kernels import has_fast_bf16
@@ -178,7 +178,7 @@ def main() -> None:
     )
     parser.add_argument("--only", choices=("inference", "training", "aoa"))
     args = parser.parse_args()
-    rows: list[Any] = list(read_cloze_rows(Path(os.environ["BIOMEDQA_DATA"], "pubcloze", "test.jsonl.gz")))
+    rows: list[Any] = list(read_flat_rows(Path(os.environ["BIOMEDQA_DATA"], "pubcloze", "test.jsonl.gz")))
     print("| Work | Ours, a second | Baseline | Ratio | Share of matrix rate |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for part in (inference, training):

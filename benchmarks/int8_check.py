@@ -36,7 +36,7 @@ def cloze(pipe: Pipe) -> Outcome:
 
 
 def on_snippets(pipe: Pipe, kind: str, **options: object) -> Sequence[tuple[Any, Any]]:
-    questions = [one for one in edition(8) + edition(9) if one.type == kind and one.snippets]
+    questions = [one for one in edition(6) + edition(8) + edition(9) if one.type == kind and one.snippets]
     results = pipe([{"question": one.body, "context": one.passages} for one in questions], **options)
     return list(zip(results, questions, strict=True))
 
@@ -82,10 +82,10 @@ def extraction(pipe: Pipe) -> Outcome:
 
 CHECKS: dict[str | None, tuple[str, Callable[[Pipe], Outcome]]] = {
     "cloze-qa": ("PubCloze dev, accuracy", cloze),
-    "factoid-qa": ("BioASQ 8B and 9B, MRR", lambda pipe: spans(pipe, "factoid")),
-    "list-qa": ("BioASQ 8B and 9B, F1", lambda pipe: spans(pipe, "list", min_answers=1)),
-    "yesno-qa": ("BioASQ 8B and 9B, accuracy", yesno),
-    "ideal-answer": ("BioASQ 8B and 9B summaries, ROUGE-2 F1", ideal),
+    "factoid-qa": ("BioASQ 6B, 8B and 9B, MRR", lambda pipe: spans(pipe, "factoid")),
+    "list-qa": ("BioASQ 6B, 8B and 9B, F1", lambda pipe: spans(pipe, "list", min_answers=1)),
+    "yesno-qa": ("BioASQ 6B, 8B and 9B, accuracy", yesno),
+    "ideal-answer": ("BioASQ 6B, 8B and 9B summaries, ROUGE-2 F1", ideal),
     "evidence": ("BioASQ 6B abstracts, best sentence quoted", evidence),
     "extraction": ("PICO-Corpus and TrialSieve dev, cell F1", extraction),
 }

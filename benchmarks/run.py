@@ -9,7 +9,6 @@ from pathlib import Path
 
 BENCHMARKS = (
     "cloze_speed",
-    "cloze_agreement",
     "factoid_haystack",
     "yesno_ideal_speed",
     "bioasq_batch",

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import torch
 
@@ -19,6 +19,7 @@ class Verdict(TypedDict):
     answer: str
     score: float
     evidence: list[Vote]
+    scores: NotRequired[dict[str, float]]  # of yes, no and maybe, from a model that can answer "maybe"
 
 
 def sentence_counts(sentences: Sequence[Sentence]) -> list[int]:
@@ -48,3 +49,15 @@ def verdict(
     answer, score = _vote((logits * weights).sum() / weights.sum().clamp(min=1))
     evidence.sort(key=lambda entry: -entry["score"])
     return {"answer": answer, "score": score, "evidence": evidence}
+
+
+def with_maybe(result: Verdict, weight: float) -> Verdict:
+    """Yes and no keep their odds. "Maybe" is the chance that no passage settles the question, times `weight`."""
+    if not weight:
+        return result
+    settled = result["score"] * max(vote["relevance"] for vote in result["evidence"])
+    rival = "no" if result["answer"] == "yes" else "yes"
+    odds = {result["answer"]: result["score"], rival: 1 - result["score"], "maybe": weight * (1 - settled)}
+    scores = {answer: value / sum(odds.values()) for answer, value in odds.items()}
+    answer = max(scores, key=lambda name: scores[name])
+    return {"answer": answer, "score": scores[answer], "evidence": result["evidence"], "scores": scores}

@@ -19,7 +19,7 @@ from .model_calls import Layers, with_output_options
 from .segments import segment_logsumexp, segment_max, segment_sum
 from .sentence_pairs import EncodedSentences, SentenceProcessor
 from .sentences import Sentence, shortlist, split_passages
-from .votes import Verdict, sentence_counts, verdict
+from .votes import Verdict, sentence_counts, verdict, with_maybe
 
 
 class YesNoConfig(ReaderConfig):
@@ -39,6 +39,8 @@ class YesNoConfig(ReaderConfig):
     nli_labels: list[str] | None = None
     # Fitted on dev. It changes scores, never answers.
     temperature: float = 1.0
+    # Above 0, it can answer "maybe". It is fitted where the dev data has that answer.
+    maybe_weight: float = 0.0
 
 
 VOTES = ("no", "yes", "neither")
@@ -48,7 +50,7 @@ NEITHER = VOTES.index("neither")
 class YesNoProcessor(SentenceProcessor[tuple[str, list[str]]]):
     """An item has a `question` and a `context`: one passage or a list of them.
 
-    To train, it also has an `answer` that holds for each of its passages: "yes", "no" or "neither".
+    To train, it also has an `answer` that holds for each of its passages: "yes", "no", or "neither" (also "maybe").
     """
 
     config_class = YesNoConfig
@@ -73,9 +75,10 @@ class YesNoProcessor(SentenceProcessor[tuple[str, list[str]]]):
     def labels(self, encoded: Sequence[EncodedSentences], items: Sequence[Item]) -> Batch:
         labels = []
         for question, item in zip(encoded, items, strict=True):
-            if item.get("answer") not in VOTES:
+            answer = "neither" if item.get("answer") == "maybe" else item.get("answer")
+            if answer not in VOTES:
                 raise ValueError(f"'answer' must be one of {', '.join(VOTES)}, not {item.get('answer')!r}.")
-            labels += [VOTES.index(item["answer"])] * len(sentence_counts(question.sentences))
+            labels += [VOTES.index(answer)] * len(sentence_counts(question.sentences))
         return {"labels": torch.tensor(labels)}
 
     def decode(self, encoded: Sequence[EncodedSentences], output: ModelOutput, **options: object) -> list[Verdict]:
@@ -85,7 +88,8 @@ class YesNoProcessor(SentenceProcessor[tuple[str, list[str]]]):
         if self.config.pooling == "mean":
             weights = torch.ones_like(weights)
         shares = output.sentence_shares.detach().split([len(question.sentences) for question in encoded])
-        return list(map(verdict, (question.sentences for question in encoded), logits, weights.split(passages), shares))
+        verdicts = map(verdict, (question.sentences for question in encoded), logits, weights.split(passages), shares)
+        return [with_maybe(one, self.config.maybe_weight) for one in verdicts]
 
 
 logger = logging.getLogger(__name__)

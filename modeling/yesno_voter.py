@@ -19,11 +19,12 @@ from .evidence import (
 from .fields import Batch, Item, passages_field, text_field
 from .paper_context import ROLES
 from .sentences import shortlist, split_passages
-from .votes import Verdict, sentence_counts, verdict
+from .votes import Verdict, sentence_counts, verdict, with_maybe
 
 _LABELS: dict[str, Item] = {
     "yes": {"relevant": True, "stance": "for"},
     "no": {"relevant": True, "stance": NO},
+    "maybe": {"relevant": True, "stance": "none"},
     "neither": {"relevant": False, "stance": "none"},
 }
 
@@ -38,6 +39,8 @@ class YesNoVoterConfig(ReaderConfig):
     conclusion_weight: float = 1.0
     # It changes scores, never answers.
     temperature: float = 1.0
+    # Above 0, it can answer "maybe". It is fitted where the dev data has that answer.
+    maybe_weight: float = 0.0
 
 
 class YesNoVoterProcessor(EvidenceProcessor):
@@ -83,7 +86,7 @@ class YesNoVoterProcessor(EvidenceProcessor):
         shares = yes_log_odds(stances) * torch.cat([own.softmax(0) for own in importance.split(counts)])
         passage_logits = torch.stack([own.sum() for own in shares.split(counts)]) / self.config.temperature
         weights = torch.stack([own.max() for own in bears.split(counts)]).exp()
-        return verdict(question.sentences, passage_logits, weights, shares)
+        return with_maybe(verdict(question.sentences, passage_logits, weights, shares), self.config.maybe_weight)
 
 
 class YesNoVoter(EvidenceReader):

@@ -35,6 +35,8 @@ class ReaderPipeline(Pipeline):
     # Keywords that go to the processor's `decode`. Any other keyword must be one of `field_names`.
     option_names: ClassVar[tuple[str, ...]] = ()
     field_names: ClassVar[tuple[str, ...]] = ("question", "context")
+    # Also between the processes' exchanges. Fixed chunks give the same batches, and so scores, at any process count.
+    items_between_saves: ClassVar[int] = 64
     # The installed package puts its faster CPU back end here. It is entered for each batch.
     speed_up: ClassVar[Callable[["ReaderPipeline"], AbstractContextManager[object]]] = nullcontext
 

@@ -8,6 +8,12 @@ from importlib.metadata import version
 _EXPORTS = (
     "files or folders: PubMed format or XML, RIS, CSV, Excel, PDF, PMC XML, PubTator, BioC, JSON, text or a library"
 )
+_ROWS = "flat rows (JSON Lines, JSON, CSV, Parquet or hub:OWNER/NAME:CONFIG:SPLIT)"
+_SERVER = "your language model's server, as http://HOST:PORT/v1#MODEL"
+_INPUTS = (
+    *("input", "inputs", "gold", "predictions", "exports", "abstracts", "questions", "names", "corrections"),
+    *("first", "second", "pmids", "train", "dev"),
+)
 
 
 def _years(text: str) -> tuple[int, int]:
@@ -34,7 +40,11 @@ def _add_running(parser: argparse.ArgumentParser) -> None:
 
 def _add_answering(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--model", action="append", default=[], help="a folder or hub id (the starter); may be repeated"
+        "--model", action="append", default=[], help=f"a folder, a hub id or {_SERVER} (the starter); may be repeated"
+    )
+    parser.add_argument("--task", help="what flat rows ask for, such as factoid-qa (the model's own)")
+    parser.add_argument(
+        "--columns", action="append", default=[], metavar="OURS=YOURS", help="such as question=query,context=passage"
     )
     _add_running(parser)
     bioasq = parser.add_argument_group("BioASQ")
@@ -70,7 +80,7 @@ def _add_reviewing(parser: argparse.ArgumentParser, outputs: str) -> None:
         action="append",
         default=[],
         metavar="[TYPE=]MODEL",
-        help="a checkpoint in place of a starter, as in relevance=MODEL for the evidence model; may be repeated",
+        help=f"in place of a starter: a checkpoint, as in relevance=MODEL, or {_SERVER}; may be repeated",
     )
     _add_running(parser)
     only = parser.add_argument_group("which papers")
@@ -144,7 +154,7 @@ def _index(parser: argparse.ArgumentParser) -> None:
 
 
 def _predict(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", metavar="INPUT", help="cloze rows (JSON Lines, JSON or CSV), or a BioASQ file")
+    parser.add_argument("input", metavar="INPUT", help=f"{_ROWS}, or a BioASQ file")
     parser.add_argument(
         "-o", "--output", metavar="FILE", help="where to write; a stopped run resumes (standard output)"
     )
@@ -159,12 +169,12 @@ def _predict(parser: argparse.ArgumentParser) -> None:
 
 
 def _evaluate(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("gold", nargs="+", metavar="GOLD", help="cloze rows with answers, or BioASQ golden files")
+    parser.add_argument("gold", nargs="+", metavar="GOLD", help=f"{_ROWS} with answers, or BioASQ or SQuAD files")
     parser.add_argument(
-        "--predictions", action="extend", nargs="+", default=[], metavar="FILE", help="what `predict` wrote"
+        "--predictions", action="append", nargs="+", default=[], metavar="FILE", help="what `predict` wrote"
     )
     parser.add_argument("--json", action="store_true", help="print one flat object of fractions")
-    parser.add_argument("--report", metavar="FILE.html", help="for cloze: plots, breakdowns and the worst errors")
+    parser.add_argument("--report", metavar="FILE.html", help="plots, and the questions on which models differ")
     _add_answering(parser)
 
 
@@ -192,6 +202,7 @@ def _build_cloze(parser: argparse.ArgumentParser) -> None:
         default=["title"],
         help="where blanks are made: the title, the last two sentences, the other sentences (title)",
     )
+    parser.add_argument("--pmids", metavar="FILE", help="use only the abstracts whose PMIDs this file lists")
     parser.add_argument("--form", choices=("rows", "plain"), default="rows", help="BioMRC's rows, or plain text (rows)")
 
 
@@ -220,7 +231,7 @@ _COMMANDS = {
     "extract": (_extract, "fill an evidence table: a row a paper, a column a question"),
     "compare": (_compare, "list where two people's corrections of a table disagree"),
     "index": (_index, "store papers as a library that opens at once"),
-    "predict": (_predict, "answer a file of cloze questions, or a BioASQ test set"),
+    "predict": (_predict, "answer a file of questions, or a BioASQ test set"),
     "evaluate": (_evaluate, "score models or predictions against gold answers"),
     "train": (_train, "train a model from a recipe"),
     "build-cloze": (_build_cloze, "make cloze questions from annotated abstracts"),
@@ -261,3 +272,14 @@ def parse_arguments(words: Sequence[str] | None = None) -> argparse.Namespace:
     except ValueError as error:
         parser.error(str(error))
     return args
+
+
+def input_files(args: argparse.Namespace) -> list[str]:
+    """The inputs that can only be plain paths. A command checks the rest, such as wildcards and hub names, itself."""
+    given = vars(args) | {"predictions": [name for group in vars(args).get("predictions", ()) for name in group]}
+    given |= {name: args.settings.get(name) for name in ("train", "dev")}
+    if args.module.endswith(".ask") and not args.questions:
+        given["inputs"] = args.inputs[1:]
+    values = [given[name] for name in _INPUTS if given.get(name) and given[name] is not True]
+    names = [name for value in values for name in ([value] if isinstance(value, str) else value)]
+    return [name for name in names if not re.search(r"[*?[$~%]|^(hub:|biomrc:|none$|null$|-$)", name)]

@@ -2,11 +2,12 @@
 
 import os
 import signal
+import sys
 from collections.abc import Sequence
 from importlib import import_module
 from types import FrameType
 
-from .arguments import parse_arguments
+from .arguments import input_files, parse_arguments
 
 
 def _exit_at_once(number: int, frame: FrameType | None) -> None:
@@ -19,7 +20,10 @@ def prepare(words: Sequence[str] | None = None) -> str:
     # A job that was started with Ctrl-C ignored stays so.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _exit_at_once)
-    return parse_arguments(words).module
+    args = parse_arguments(words)
+    if missing := next((name for name in input_files(args) if not os.path.exists(name)), None):
+        sys.exit(f"biomedqa: {missing} does not exist.")
+    return args.module
 
 
 def main(words: Sequence[str] | None = None) -> int:

@@ -8,11 +8,11 @@ import pytest
 from cloze_samples import FILLER, PLAIN, ROW, read_lines, write_lines
 
 from biomedqa.cli.main import main
-from biomedqa.data import cloze_files
+from biomedqa.data import flat_rows
 from biomedqa.data.cloze_building import build_questions
 from biomedqa.data.cloze_dataset import load_cloze
-from biomedqa.data.cloze_files import read_cloze_rows
 from biomedqa.data.documents import Document, Mention
+from biomedqa.data.flat_rows import read_flat_rows
 from biomedqa.modeling.cloze_questions import gold_answer, read_cloze
 
 GOLD = PLAIN | {"answer": "warfarin"}
@@ -63,7 +63,7 @@ def test_every_layout_gives_the_same_rows(tmp_path, name, text, windows):
     path = tmp_path / "my data" / name
     path.parent.mkdir()
     path.write_bytes(gzip.compress(content) if name.lower().endswith(".gz") else content)
-    assert list(read_cloze_rows(path)) == [ROW, ROW]
+    assert list(read_flat_rows(path)) == [ROW, ROW]
 
 
 @pytest.mark.parametrize("cell", ["warfarin | 1,2-diol", "warfarin; 1,2-diol", "['warfarin', '1,2-diol']"])
@@ -76,7 +76,7 @@ def test_a_spreadsheet_of_questions(tmp_path, cell):
         "candidates": ["warfarin", "1,2-diol"],
         "answer": "warfarin",
     }
-    assert list(read_cloze_rows(path)) == [expected]
+    assert list(read_flat_rows(path)) == [expected]
 
 
 @pytest.mark.parametrize("name", ["cut.jsonl", "cut.jsonl.gz", "cut.json", "lists.json"])
@@ -87,13 +87,13 @@ def test_a_file_cut_in_half_is_named(tmp_path, name):
     content = gzip.compress(content) if name.endswith(".gz") else content
     (tmp_path / name).write_bytes(content[: len(content) // 2])
     with pytest.raises(ValueError, match=name):
-        list(read_cloze_rows(tmp_path / name))
+        list(read_flat_rows(tmp_path / name))
 
 
 def test_parallel_lists_of_unequal_length_are_refused(tmp_path):
     (tmp_path / "lists.json").write_text(json.dumps(parallel([ROW, ROW]) | {"answers": [ROW["answer"]]}))
     with pytest.raises(ValueError, match="not all of one length"):
-        list(read_cloze_rows(tmp_path / "lists.json"))
+        list(read_flat_rows(tmp_path / "lists.json"))
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_parallel_lists_of_unequal_length_are_refused(tmp_path):
 )
 def test_biomrc_by_size_and_setting(monkeypatch, tmp_path, name, file):
     files = {("nlpaueb/biomrc", file, "dataset"): write_lines(tmp_path / "rows.jsonl", [ROW])}
-    monkeypatch.setattr(cloze_files, "hf_hub_download", lambda repo, path, repo_type: files[repo, path, repo_type])
+    monkeypatch.setattr(flat_rows, "hf_hub_download", lambda repo, path, repo_type: files[repo, path, repo_type])
     assert [json.loads(row) for row in load_cloze([name])["row"]] == [ROW]
 
 

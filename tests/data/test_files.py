@@ -9,9 +9,9 @@ from disks import disk_with_room_for
 
 from biomedqa.data import files
 from biomedqa.data.bioasq import read_bioasq
-from biomedqa.data.cloze_files import read_cloze_rows
 from biomedqa.data.exports import read_documents
 from biomedqa.data.files import atomic_write, file_hash, open_text, read_json, suffix
+from biomedqa.data.flat_rows import read_flat_rows
 
 
 def read(path):
@@ -83,9 +83,9 @@ def gigabyte():
 @pytest.mark.parametrize(
     ("name", "opening", "reader"),
     [
-        ("rows.jsonl.gz", '{"context": "', read_cloze_rows),
-        ("list.json.gz", '[{"context": "', read_cloze_rows),
-        ("rows.csv.gz", "context,question,candidates\n", read_cloze_rows),
+        ("rows.jsonl.gz", '{"context": "', read_flat_rows),
+        ("list.json.gz", '[{"context": "', read_flat_rows),
+        ("rows.csv.gz", "context,question,candidates\n", read_flat_rows),
         ("batch.json.gz", '{"questions": [{"body": "', read_bioasq),
         ("export.nbib.gz", "PMID- 1\nAB  - ", read_documents),
         ("export.ris.gz", "TY  - JOUR\nAB  - ", read_documents),
@@ -108,7 +108,7 @@ def test_the_limit_is_on_a_line_or_a_whole_file_and_not_on_a_stream(tmp_path, mo
     rows = [{"context": "a" * 99}] * 3000
     (tmp_path / "lines.jsonl").write_text("\r".join(map(json.dumps, rows)))
     (tmp_path / "one line.json").write_text(json.dumps(rows))
-    assert list(read_cloze_rows(tmp_path / "lines.jsonl")) == list(read_cloze_rows(tmp_path / "one line.json")) == rows
+    assert list(read_flat_rows(tmp_path / "lines.jsonl")) == list(read_flat_rows(tmp_path / "one line.json")) == rows
     (tmp_path / "whole.json").write_text(json.dumps({"questions": rows}, indent=1))
     with zipfile.ZipFile(tmp_path / "whole.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.write(tmp_path / "whole.json", "member.json")

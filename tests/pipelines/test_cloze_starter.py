@@ -8,8 +8,8 @@ from places import ROOT
 from transformers import pipeline
 
 from biomedqa.data.cloze_building import build_questions
-from biomedqa.data.cloze_files import read_cloze_rows
 from biomedqa.data.exports import read_documents
+from biomedqa.data.flat_rows import read_flat_rows
 from biomedqa.modeling.cloze_questions import gold_answer
 from biomedqa.training.recipe import load_recipe
 from biomedqa.training.run import train
@@ -64,6 +64,6 @@ def test_adapting_the_starter_keeps_what_it_knew(tmp_path):
 def test_real_dev_questions(cloze, real_data):
     papers = read_documents(real_data / "pubtator" / "val.pubtator.gz")
     plain = (row for paper in papers for row in build_questions(paper, filters="none", forms=["plain"]))
-    for rows in (read_cloze_rows(real_data / "pubcloze" / "val.jsonl.gz"), plain):
+    for rows in (read_flat_rows(real_data / "pubcloze" / "val.jsonl.gz"), plain):
         asked = list(islice(rows, 60))
         assert sum(answer["answer"] == gold_answer(row) for answer, row in zip(cloze(asked), asked, strict=True)) >= 42

@@ -8,7 +8,7 @@ from ..data.tables import split_names
 from ..literature import Run, read_questions
 from ..literature.questions import make_question
 from ..literature.reports import WRITERS, writer_for
-from .reviewing import open_literature
+from .reviewing import finish, open_literature
 
 
 def run(args: argparse.Namespace) -> int:
@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
     job = Run(literature, questions, args.per_paper, args.threshold, args.passages)
     if args.output:
         job.write(args.output)
-        return 0
-    results = job.results(progress=args.per_paper or not sys.stdout.isatty())
-    WRITERS[args.format or "table"](results, sys.stdout, literature.summary)
-    return 0
+    else:
+        results = job.results(progress=args.per_paper or not sys.stdout.isatty())
+        WRITERS[args.format or "table"](results, sys.stdout, literature.summary)
+    return finish(literature)

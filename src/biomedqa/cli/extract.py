@@ -6,7 +6,7 @@ from ..data.review.files import read_together
 from ..literature import Extraction
 from ..literature.columns import as_columns, read_template
 from ..literature.tables import table_format
-from .reviewing import open_literature
+from .reviewing import finish, open_literature
 
 
 def run(args: argparse.Namespace) -> int:
@@ -21,4 +21,4 @@ def run(args: argparse.Namespace) -> int:
     Extraction(literature, columns, args.corrections).write(
         args.output, (args.format or "table").replace("table", "txt")
     )
-    return 0
+    return finish(literature)

@@ -13,9 +13,11 @@ from ..data.files import open_text
 from ..data.library import export_files
 from ..data.outputs import check_output
 from ..data.tables import find_header, read_rows
-from ..hub.loading import checkpoint_task
+from ..hub.loading import checkpoint_task, is_language
+from ..language_models.reader import report_losses
 from ..literature import Filter, Literature
 from ..literature.models import TASK_OF_ROLE
+from ..registry import TASK_OF_TYPE
 from ..runtime.sharding import is_main_process, join_launch
 
 _ID_COLUMNS = ("pmid", "pubmedid", "doi")
@@ -26,6 +28,9 @@ def _models(given: list[str]) -> dict[str, str]:
     for text in given:
         role, equals, name = text.partition("=")
         if not equals or not role.isalpha():
+            if is_language(text):
+                models = dict.fromkeys(TASK_OF_TYPE, text) | models
+                continue
             # A checkpoint from elsewhere can only be a SQuAD model.
             roles = {task: kind for kind, task in TASK_OF_ROLE.items()}
             name, role = text, roles.get(checkpoint_task(text) or "", "factoid")
@@ -72,10 +77,17 @@ def open_literature(args: argparse.Namespace, exports: Sequence[str], inputs: Se
     only = Filter(args.years, args.publication_type, _ids(args.ids))
     # What is imported and indexed stays to the end, and walking it again and again takes the collector seconds.
     gc.freeze()
-    literature = Literature(exports, _models(args.model), join_launch(args.device), args.names, only)
+    device = join_launch(args.device)
+    literature = Literature(exports, _models(args.model), device, args.names, only, args.precision or "auto")
     gc.freeze()
     if args.merged and not literature.corpus.library:
         raise ValueError("A library's records were merged when it was made. Give --merged to `biomedqa index`.")
     if args.merged and literature.corpus.library and is_main_process():
         literature.corpus.library.write_merged(args.merged)
     return literature
+
+
+def finish(literature: Literature) -> int:
+    """The exit status."""
+    report_losses(literature.models.loaded.values())
+    return 1 if literature.models.unusable_replies else 0

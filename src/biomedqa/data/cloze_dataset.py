@@ -13,9 +13,10 @@ from datasets.exceptions import DatasetGenerationError
 
 from ..modeling.cloze_questions import gold_answer, read_cloze
 from .cloze_building import build_questions
-from .cloze_files import Row, abstract_key, holds_cloze_rows, local_path, read_cloze_rows
 from .exports import read_documents
 from .files import PathLike, file_hash
+from .flat_rows import Row, abstract_key, holds_cloze_rows, read_flat_rows
+from .row_sources import local_path
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +52,7 @@ def _load_file(path: str, building: dict[str, Any]) -> Dataset:
 
 def _records(path: str, building: Any, content: str) -> Iterator[dict[str, Any]]:
     if building is None:
-        rows: Iterator[Any] = read_cloze_rows(path)
+        rows: Iterator[Any] = read_flat_rows(path)
     else:
         settings = json.loads(building)
         rows = (row for document in read_documents(path) for row in build_questions(document, **settings))

@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ..modeling.evidence import NO
 from ..modeling.sentences import sentence_spans
@@ -15,10 +16,11 @@ from .bioasq import BioASQQuestion
 from .documents import Document
 from .exports import read_documents
 from .files import PathLike, read_json, suffix
+from .flat_rows import ROW_SUFFIXES, read_flat_rows
 from .json_stream import stream_values
 from .squad import read_questions
 
-_STANCES = {"yes": ("for",), "no": NO, "SUPPORT": ("for",), "REFUTE": NO, "CONTRADICT": NO}
+_STANCES = {"yes": ("for",), "no": NO, "maybe": (), "SUPPORT": ("for",), "REFUTE": NO, "CONTRADICT": NO}
 _PARAGRAPH_REACH = 1200  # characters of a full paper that are kept on each side of an answer
 
 
@@ -45,6 +47,7 @@ class LabelledQuestion:
     type: str | None = None
     stance: tuple[str, ...] = ()
     answers: tuple[str, ...] = ()
+    is_maybe: bool = False
     # The whole paper, where `cited` has only its abstract or a part of it.
     full: Cited | None = None
 
@@ -89,7 +92,16 @@ def read_evidence(paths: Iterable[PathLike], abstracts: Iterable[PathLike] = ())
 
 
 def _read_file(path: Path, cited: Mapping[str, list[Document]], data: EvidenceData) -> None:
-    if suffix(path) == ".jsonl":
+    if suffix(path) == ".json" and _is_pubmedqa(content := read_json(path)):
+        data.questions += [_pubmedqa(pmid, row) for pmid, row in content.items()]
+    elif _holds_questions(path):
+        # Rows that state no type teach none.
+        is_typed = suffix(path) not in ROW_SUFFIXES or "type" in cast(dict[str, Any], next(read_flat_rows(path)))
+        for question in read_questions(path, "any"):
+            is_squad = any(snippet.marked for snippet in question.snippets)
+            labelled = _squad(question) if is_squad else _bioasq(question, cited)
+            data.questions.append(labelled if is_typed or labelled.type == "yesno" else replace(labelled, type=None))
+    elif suffix(path) == ".jsonl":
         for row in stream_values(path):
             if "claim" in row:
                 data.questions += _scifact(row, cited)
@@ -97,14 +109,17 @@ def _read_file(path: Path, cited: Mapping[str, list[Document]], data: EvidenceDa
                 data.effects.append(_effect(row, path.parent / "jats"))
             else:
                 data.papers.append(_titled(row["text"], str(row.get("pmid", ""))))
-    elif suffix(path) == ".json" and _is_pubmedqa(content := read_json(path)):
-        data.questions += [_pubmedqa(pmid, row) for pmid, row in content.items()]
-    elif suffix(path) in (".json", ".zip") or path.is_dir():
-        for question in read_questions(path):
-            is_squad = any(snippet.marked for snippet in question.snippets)
-            data.questions.append(_squad(question) if is_squad else _bioasq(question, cited))
     else:
         data.papers += read_documents(path)
+
+
+def _holds_questions(path: Path) -> bool:
+    if suffix(path) not in ROW_SUFFIXES:
+        return suffix(path) in (".json", ".zip") or path.is_dir()
+    # A table that names no column of ours is an export of papers.
+    with suppress(ValueError):
+        return isinstance(first := next(read_flat_rows(path), None), dict) and {"question", "context"} <= first.keys()
+    return False
 
 
 def _titled(text: str, identifier: str = "") -> Document:
@@ -159,6 +174,7 @@ def _bioasq(question: BioASQQuestion, papers: Mapping[str, list[Document]]) -> L
         question.type,
         stance=_STANCES[exact] if isinstance(exact, str) else (),
         answers=tuple(name for entry in exact for name in entry) if isinstance(exact, list) else (),
+        is_maybe=exact == "maybe",
     )
 
 
@@ -188,8 +204,9 @@ def _pubmedqa(pmid: str, row: Mapping[str, Any]) -> LabelledQuestion:
     sections = [*zip(row["LABELS"], row["CONTEXTS"], strict=True), ("CONCLUSIONS", row["LONG_ANSWER"])]
     paper = Document(pmid, "", " ".join(f"{label}: {text}" for label, text in sections))
     conclusion = (len(paper.text) - len(row["LONG_ANSWER"]), len(paper.text))
-    stance = _STANCES.get(row["final_decision"], ())
-    return LabelledQuestion("pubmedqa", row["QUESTION"], (Cited(paper, (conclusion,)),), stance=stance)
+    stance, is_maybe = _STANCES.get(row["final_decision"], ()), row["final_decision"] == "maybe"
+    cited = (Cited(paper, (conclusion,)),)
+    return LabelledQuestion("pubmedqa", row["QUESTION"], cited, stance=stance, is_maybe=is_maybe)
 
 
 def _scifact(row: Mapping[str, Any], papers: Mapping[str, list[Document]]) -> Iterator[LabelledQuestion]:

@@ -1,16 +1,22 @@
 """Read SQuAD JSON (1.1 and 2.0) as questions with one passage each."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from biomedqa.data.bioasq import BioASQQuestion, Paths, parse_question, question_items, read_json_sources
+from biomedqa.data.flat_rows import holds_question_rows
+from biomedqa.data.question_rows import read_question_rows
 
 
-def read_questions(paths: Paths, squad_type: str = "factoid") -> list[BioASQQuestion]:
-    """Read any mix of BioASQ and SQuAD files. SQuAD has no question types, so its questions get `squad_type`."""
-    questions: list[BioASQQuestion] = []
-    for source, content in read_json_sources(paths):
+def read_questions(paths: Paths, kind: str = "factoid") -> list[BioASQQuestion]:
+    """Read any mix of BioASQ files, SQuAD files and flat rows. A question that states no type gets `kind`."""
+    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    flat = [path for path in given if os.path.isfile(path) and holds_question_rows(path)]
+    questions = [question for path in flat for question in read_question_rows(path, kind)]
+    squad_type = "list" if kind == "list" else "factoid"
+    for source, content in read_json_sources(path for path in given if path not in flat):
         items = items_of(content, source, squad_type)
         parsed = [parse_question(item, source, index) for index, item in enumerate(items)]
         if is_squad(content):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..modeling.sentences import sentence_spans
-from ..modeling.text import Span
+from ..modeling.text import Span, find_whole
 from .files import PathLike
-from .json_stream import stream_values
+from .flat_rows import read_flat_rows
 
 # A field that a corpus lacks is unknown there, not absent. PICO-Corpus's "condition" is often a complication of the
 # disease, and TrialSieve's drugs and outcomes don't tell arms apart or are loosely drawn, so those are left out.
@@ -75,6 +75,8 @@ _DESIGN = re.compile(
 )
 _OTHER_STUDY = re.compile(r"(?i)\b(?:previous|earlier|prior|recent|future|further|larger?|warrant|needed|required)")
 
+_NOT_FIELDS = ("text", "context", "id", "pmid", "doi")
+
 Fields = dict[str, list[Span]]
 
 
@@ -100,9 +102,22 @@ def _phee_spans(node: object, name: str = "") -> Iterator[tuple[str, Span]]:
             yield from _phee_spans(child, name)
 
 
+def _found(name: str, cell: object, text: str) -> list[Span]:
+    """Where a cell's words stand in the text. A blank cell says that the paper does not report the field."""
+    values = cell if isinstance(cell, list) else [] if cell is None else str(cell).split(";")
+    spans = []
+    for value in filter(None, (str(value).strip() for value in values)):
+        if not (places := list(find_whole(value, text))):
+            raise ValueError(f"its {name}, {value!r}, is not in its text")
+        spans += places[:1]
+    return spans
+
+
 def _raw(row: Mapping[str, Any]) -> tuple[str, Fields]:
     is_phee = "annotations" in row
-    text, fields = row["context" if is_phee else "text"], Fields()
+    text, fields = row["text" if "text" in row else "context"], Fields()
+    if not is_phee and "spans" not in row:
+        return text, {name: _found(name, cell, text) for name, cell in row.items() if name not in _NOT_FIELDS}
     spans = _phee_spans(row["annotations"]) if is_phee else ((s["field"], (s["start"], s["end"])) for s in row["spans"])
     for name, (start, end) in spans:
         if not 0 <= start < end <= len(text):
@@ -121,16 +136,20 @@ def _mapped(text: str, raw: Fields, corpus: str) -> Fields:
 
 
 def read_labelled(path: PathLike) -> list[LabelledPaper]:
-    """Rows of `text` and `spans`, or PHEE's. Fields of no known corpus are taken under their own names."""
+    """Rows of `text` with `spans` or a column a field, or PHEE's. Fields of no known corpus are taken under their own names."""
     raws = []
-    for number, row in enumerate(rows := list(stream_values(path)), 1):
+    for number, row in enumerate(rows := list(read_flat_rows(path)), 1):
         try:
+            if isinstance(row, ValueError):
+                raise row
             raws.append(_raw(row))
         except (LookupError, TypeError, ValueError) as error:
-            wanted = "`text`, and `spans` of `field`, `start` and `end`"
+            wanted = "`text`, and a column for each field or `spans` of `field`, `start` and `end`"
             raise ValueError(f"{path}, row {number}: needs {wanted} ({error!r})") from None
     names = list(dict.fromkeys(name for _, raw in raws for name in raw))
-    corpus = "PHEE" if rows and "annotations" in rows[0] else next((_TELLTALE[n] for n in _TELLTALE if n in names), "")
+    first = rows[0] if rows and isinstance(rows[0], dict) else {}
+    corpus = next((_TELLTALE[name] for name in _TELLTALE if name in names and "spans" in first), "")
+    corpus = "PHEE" if "annotations" in first else corpus
     if not corpus or corpus == "EBM-NLP" and len(names) > len(MAPPING[corpus]):
         return [LabelledPaper(text, {name: raw.get(name, []) for name in names}) for text, raw in raws]
     return [LabelledPaper(text, _mapped(text, raw, corpus), corpus) for text, raw in raws]

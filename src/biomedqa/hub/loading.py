@@ -5,6 +5,8 @@ from typing import Any
 
 from transformers import CONFIG_MAPPING, AutoModel, AutoModelForQuestionAnswering
 
+from ..language_models.chat import is_language_model, is_server
+from ..language_models.reader import LanguageReader
 from ..modeling.base import check_format
 from ..modeling.checkpoint_files import Location, load_errors, quiet_transformers, read_config
 from ..pipelines.pipeline_base import ReaderPipeline
@@ -18,8 +20,15 @@ def locate(model: Location) -> str:
     return str(TASKS[name].starter) if name in TASKS and not os.path.isdir(name) else name
 
 
+def is_language(model: Location) -> bool:
+    """Whether this is a generative checkpoint or a server."""
+    return is_language_model(locate(model))
+
+
 def checkpoint_task(model: Location) -> str | None:
     """The task of one of our checkpoints, read without its weights. None for another library's model."""
+    if is_server(model):
+        return None
     saved = read_config(locate(model))
     if saved.get("model_type") == AdapterConfig.model_type:
         saved = saved.get("reader") or {}
@@ -43,6 +52,8 @@ def load_pipeline(model: Location | None, task: str | None = None, **options: An
     if (task is not None or model is None) and task not in TASKS:
         raise ValueError(f"The task must be one of {', '.join(TASKS)}, not {task!r}.")
     name = str(TASKS[str(task)].starter) if model is None else locate(model)
+    if task and is_language_model(name):
+        return LanguageReader(name, task, options.get("device"))
     own = checkpoint_task(name)
     if task is None and own is None:
         raise ValueError(

@@ -19,6 +19,7 @@ from ..data.files import PathLike, open_text, suffix
 from ..data.library import export_files
 from ..data.outputs import write_output
 from ..data.squad import items_of, read_questions
+from ..language_models.reader import report_losses
 from ..metrics.bioasq import join_submissions, score_bioasq
 from ..pipelines.pipeline_base import Answer
 from ..registry import TASK_OF_TYPE
@@ -26,25 +27,12 @@ from ..runtime.resumable import Record, write_run
 from ..runtime.sharding import answer_sharded, is_main_process
 from . import submission
 from .bioasq_models import BioASQModels
-from .text_table import text_table
 
 logger = logging.getLogger(__name__)
 
 _CHUNK = 50  # questions between saves; a kill costs at most this many
 # A JSON object whose first key that holds more than a plain value is BioASQ's "questions" or SQuAD's "data".
 _OPENING = re.compile(r'\s*\{(?:\s*"[^"]*"\s*:\s*(?:"(?:[^"\\]|\\.)*"|[\w.+-]+)\s*,)*\s*"(?:questions|data)"\s*:\s*\[')
-_COLUMNS = {
-    "yesno_accuracy": "Y/N acc",
-    "yesno_macro_f1": "Y/N F1",
-    "factoid_strict_accuracy": "Strict",
-    "factoid_lenient_accuracy": "Lenient",
-    "factoid_mrr": "MRR",
-    "list_precision": "List P",
-    "list_recall": "List R",
-    "list_f1": "List F1",
-    "rouge2_f1": "R-2 F1",
-    "rouge_su4_f1": "R-SU4 F1",
-}
 
 
 @dataclass(frozen=True)
@@ -68,8 +56,8 @@ def is_bioasq(path: PathLike) -> bool:
     """Whether this is a BioASQ or SQuAD file, or a zip or folder of them. Only the start of a file is read."""
     if os.path.isdir(path):
         return any(map(is_bioasq, files_under(Path(path))))
-    if suffix(path) == ".zip":
-        return True
+    if suffix(path) in (".zip", ".parquet"):
+        return suffix(path) == ".zip"
     with open_text(path) as file:
         return bool(_OPENING.match(file.read(8192)))
 
@@ -120,28 +108,29 @@ def evaluate_bioasq(
         raise ValueError("Give predictions to score, or models and abstracts to answer with, but not both.")
     gold = read_questions(gold_paths)
     if predictions:
-        entries = join_submissions(dict(read_json_sources(predictions)))
-    else:
-        if not any(question.exact_answer or question.ideal_answers for question in gold):
-            score_bioasq(gold, [])  # says what is wrong before any model loads
-        _check_snippets(gold)
-        questions = with_abstracts(gold, abstracts) if abstracts else gold
-        hidden = [replace(question, exact_answer=None, ideal_answers=()) for question in questions]
-        records = list(_answer(hidden, BioASQModels(models, **options)))
-        _report(Counter(map(_outcome, records)))
-        entries = _entries(records)
+        return official_scores(gold, join_submissions(dict(read_json_sources(predictions))))
+    return official_scores(gold, answer_gold(gold, models, abstracts, **options))
+
+
+def official_scores(gold: Sequence[BioASQQuestion], entries: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     scores = score_bioasq(gold, entries)
     return {"mean": scores.mean, "batches": scores.batches, "missing": list(scores.missing)}
 
 
-def score_table(scores: Mapping[str, Any]) -> str:
-    """What `evaluate_bioasq` gave, in percent, with a row for each batch and one for their mean."""
-    rows = list(scores["batches"].items()) + ([("Mean", scores["mean"])] if len(scores["batches"]) > 1 else [])
-    table = [["Batch", *_COLUMNS.values()]]
-    table += [
-        [name, *(f"{100 * figures[key]:.1f}" if key in figures else "-" for key in _COLUMNS)] for name, figures in rows
-    ]
-    return text_table(table)
+def answer_gold(
+    gold: Sequence[BioASQQuestion], models: Sequence[str], abstracts: Sequence[PathLike] = (), **options: Any
+) -> list[dict[str, Any]]:
+    """The models' submission for questions whose gold answers they are not shown."""
+    if not any(question.exact_answer or question.ideal_answers for question in gold):
+        score_bioasq(gold, [])  # says what is wrong before any model loads
+    _check_snippets(gold)
+    questions = with_abstracts(gold, abstracts) if abstracts else gold
+    hidden = [replace(question, exact_answer=None, ideal_answers=()) for question in questions]
+    # Where the gold has no ideal answer, as in SQuAD, none is made.
+    wants_ideal = any(question.ideal_answers for question in gold)
+    records = list(_answer(hidden, BioASQModels(models, **options), wants_ideal=wants_ideal))
+    _report(Counter(map(_outcome, records)))
+    return _entries(records)
 
 
 def _read_leniently(paths: Paths) -> Iterator[BioASQQuestion | Unreadable]:
@@ -157,14 +146,18 @@ def _read_leniently(paths: Paths) -> Iterator[BioASQQuestion | Unreadable]:
 
 
 def _answer(
-    questions: Sequence[BioASQQuestion | Unreadable], readers: BioASQModels, search: Search | None = None
+    questions: Sequence[BioASQQuestion | Unreadable],
+    readers: BioASQModels,
+    search: Search | None = None,
+    wants_ideal: bool = True,
 ) -> Iterator[Record]:
     """A record for each question: its `entry`, and a `note` and whether it `failed` if that holds a placeholder."""
     with tqdm(
         total=len(questions), unit="question", disable=None if is_main_process() else True, leave=False
     ) as progress:
-        for start in range(0, len(questions), _CHUNK):
-            pairs = [_started(question, search) for question in questions[start : start + _CHUNK]]
+        chunk = 1 if readers.has_language_model else _CHUNK
+        for start in range(0, len(questions), chunk):
+            pairs = [_started(question, search) for question in questions[start : start + chunk]]
             readable = [(one, record) for one, record in pairs if isinstance(one, BioASQQuestion) and one.snippets]
             for kind in ("factoid", "list", "yesno"):
                 # BioASQ has no "not found", so a list keeps its best answer even below the threshold.
@@ -172,10 +165,11 @@ def _answer(
                 asked = [(question, record) for question, record in readable if question.type == kind]
                 for record, result in _run(readers, TASK_OF_TYPE[kind], asked, **options):
                     record["entry"]["exact_answer"] = submission.exact_answer(kind, result)
-            for record, result in _run(readers, "ideal-answer", readable):
+            for record, result in _run(readers, "ideal-answer", readable if wants_ideal else []):
                 record["entry"]["ideal_answer"] = submission.ideal_answer(result)
             yield from (record for _, record in pairs)
             progress.update(len(pairs))
+    report_losses(readers.loaded.values())
 
 
 def _started(
@@ -212,6 +206,8 @@ def _run(
     for (question, record), result in zip(asked, results, strict=True):
         if isinstance(result, ValueError):
             record.update(note=f"Question {question.id}: {result}", failed=True)
+        elif task == "yesno-qa" and result["answer"] == "maybe" and "scores" not in result:
+            record.update(note=f"Question {question.id} got no yes or no with a quotation.", failed=True)
         else:
             yield record, result
 

@@ -1,17 +1,19 @@
 """Marking cloze answers against gold ones."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import Any
 
-from ..data.cloze_files import abstract_key, local_path, read_cloze_rows
 from ..data.files import PathLike
+from ..data.flat_rows import abstract_key, read_flat_rows
+from ..data.row_sources import local_path
 from ..hub.loading import load_pipeline
+from ..language_models.reader import LanguageReader
 from ..metrics.cloze_baselines import baseline_credit, single_most_frequent
 from ..modeling.cloze_questions import IDENTIFIER, ClozeQuestion, gold_answer, read_cloze
-from .cloze import KEPT_FIELDS, TASK, answer_rows
+from .comparison import Comparison, Mark
+from .rows import aligned, answer_rows, report_failures
 
 logger = logging.getLogger(__name__)
 
@@ -66,7 +68,7 @@ class Marked:
 def read_gold(paths: Sequence[PathLike]) -> list[Gold]:
     gold, faults = [], []
     for path in paths:
-        for number, row in enumerate(read_cloze_rows(local_path(path))):
+        for number, row in enumerate(read_flat_rows(local_path(path))):
             try:
                 if isinstance(row, ValueError):
                     raise row
@@ -87,49 +89,30 @@ def read_gold(paths: Sequence[PathLike]) -> list[Gold]:
 
 
 def mark_model(gold: Sequence[Gold], model: str | None, **options: Any) -> Marked:
-    pipe = load_pipeline(model, TASK, **options)
+    pipe = load_pipeline(model, "cloze-qa", **options)
     records = answer_rows(pipe, (one.row for one in gold))
-    return _marked(gold, model or "starter", pipe.model.config.entity_mode, records)
+    mode = "" if isinstance(pipe, LanguageReader) else pipe.model.config.entity_mode
+    return _marked(gold, model or "starter", mode, records)
 
 
 def mark_predictions(gold: Sequence[Gold], path: PathLike) -> Marked:
-    return _marked(gold, str(path), "", _aligned(gold, path))
+    return _marked(gold, str(path), "", aligned([one.row for one in gold], path))
 
 
 def _marked(gold: Sequence[Gold], name: str, entity_mode: str, records: Iterable[dict[str, Any]]) -> Marked:
     kept = [{key: value for key, value in record.items() if key != "ranking"} for record in records]
     correct = [one.accepts(record.get("answer")) for one, record in zip(gold, kept, strict=True)]
-    if failed := [record for record in kept if "error" in record]:
-        logger.warning(
-            "%s gave no answer to %d questions, which count as wrong: %s", name, len(failed), failed[0]["error"]
-        )
+    report_failures(name, kept)
     return Marked(name, entity_mode, kept, correct)
 
 
-def _is_not_finite(score: object) -> bool:
-    """A table's scores are text."""
-    return str(score).lower().lstrip("+-") in ("nan", "inf", "infinity")
+def compare_cloze(gold: Sequence[Gold], models: Sequence[Marked]) -> Comparison:
+    def mark(one: Gold, record: dict[str, Any], right: bool) -> Mark:
+        names = {own.label: own.names[0] for own in (one.question.candidates if one.question else ()) if own.names}
+        answers = (names.get(label, label) for label in (gold_answer(one.row), str(record.get("answer") or "")))
+        question = (
+            IDENTIFIER.sub(lambda found: names.get(found[0], found[0]), one.question.question) if one.question else ""
+        )
+        return Mark(question, next(answers), next(answers), {"accuracy": float(right)})
 
-
-def _aligned(gold: Sequence[Gold], path: PathLike) -> Iterator[dict[str, Any]]:
-    """Predictions are matched by place, so any sign that they are for another file, or reordered, is an error."""
-    first = 0
-    for number, (one, record) in enumerate(zip_longest(gold, read_cloze_rows(path))):
-        if one is None or record is None:
-            raise ValueError(
-                f"{path} has {'more' if one is None else 'fewer'} rows than the {len(gold)} gold questions."
-            )
-        if isinstance(record, ValueError) or not {"answer", "error"} & record.keys():
-            raise ValueError(f"{path}, item {number}: not a prediction. It needs an 'answer'.")
-        ranking = record["ranking"] if isinstance(record.get("ranking"), list) else []
-        if any(_is_not_finite(entry.get("score")) for entry in (record, *ranking) if isinstance(entry, dict)):
-            raise ValueError(f"{path}, item {number}: a score is NaN or infinite, so the model that gave it is broken.")
-        # Predictions for several gold files, joined, each count from 0.
-        first = number if record.get("index") == 0 else first
-        expected = {"index": number - first} | {key: one.row[key] for key in KEPT_FIELDS if key in one.row}
-        for key, value in expected.items():
-            if str(record.get(key, value)) != str(value):
-                raise ValueError(
-                    f"{path}, item {number}: its {key} is {record[key]!r}, but the gold row's is {value!r}."
-                )
-        yield record
+    return Comparison([one.name for one in models], [list(map(mark, gold, one.records, one.correct)) for one in models])

@@ -1,24 +1,19 @@
-"""A standalone HTML report on cloze answers. It runs no script and loads nothing."""
+"""What a report shows of one cloze reader: its calibration, breakdowns and worst errors."""
 
-import base64
-import io
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, StrictUndefined
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from ..data.files import PathLike
-from ..data.outputs import write_output
 from ..metrics.calibration import reliability
 from ..modeling.cloze_questions import ClozeQuestion
 from ..modeling.text import Span
 from .cloze_evaluation import Gold, Marked
-from .cloze_summary import summary
+from .report import as_picture
 
 _WORST = 15
 _LENGTHS = (
@@ -29,23 +24,16 @@ _LENGTHS = (
 )
 
 
-def write_report(gold: Sequence[Gold], models: Sequence[Marked], path: PathLike) -> None:
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    template = environment.from_string(Path(__file__).with_suffix(".html").read_text(encoding="utf-8"))
-    sections = [
-        {
-            "name": Path(marked.name).name,
-            "plots": _plots(marked.scores, marked.correct) if marked.scores else {},
-            "breakdowns": {
-                "Answer's entity type": _breakdown(gold, marked, _entity_type),
-                "Context length": _breakdown(gold, marked, _length),
-            },
-            "errors": _worst_errors(gold, marked),
-        }
-        for marked in models
-    ]
-    with write_output(path) as file:
-        file.write(template.render(summary=summary(gold, models), sections=sections))
+def report_section(gold: Sequence[Gold], marked: Marked) -> dict[str, object]:
+    return {
+        "name": Path(marked.name).name,
+        "plots": _plots(marked.scores, marked.correct) if marked.scores else {},
+        "breakdowns": {
+            "Answer's entity type": _breakdown(gold, marked, _entity_type),
+            "Context length": _breakdown(gold, marked, _length),
+        },
+        "errors": _worst_errors(gold, marked),
+    }
 
 
 def _plots(scores: Sequence[float], correct: Sequence[bool]) -> dict[str, str]:
@@ -66,9 +54,7 @@ def _plot(x: ArrayLike, y: ArrayLike, label: str, diagonal: bool = False) -> str
     axes.plot(x, y, marker="o" if diagonal else "")
     axes.set(xlabel=label, ylabel="Accuracy", xlim=(0, 1.02), ylim=(0, 1.02))
     axes.grid(alpha=0.3)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=160)
-    return base64.b64encode(picture.getvalue()).decode()
+    return as_picture(figure)
 
 
 def _entity_type(question: ClozeQuestion, index: int | None) -> tuple[int, str]:

@@ -8,6 +8,7 @@ from ..metrics.calibration import calibration_error
 from ..metrics.cloze import accuracy, accuracy_interval, agreement, mcnemar, union
 from ..metrics.cloze_baselines import BASELINES
 from .cloze_evaluation import Gold, Marked
+from .comparison import numbered
 from .text_table import text_table
 
 _COLUMNS = {
@@ -46,8 +47,7 @@ def flat_figures(gold: Sequence[Gold], models: Sequence[Marked]) -> dict[str, fl
     figures: dict[str, float] = {}
     answerable = _answerable(models)
     for number, marked in enumerate(models, 1):
-        ending = f"_{number}" if number > 1 else ""
-        figures |= {key + ending: value for key, value in model_figures(gold, marked, answerable).items()}
+        figures |= numbered(model_figures(gold, marked, answerable), number)
     if answerable:
         figures["union_accuracy"] = accuracy(answerable)
     for (i, first), (j, second) in combinations(enumerate(models, 1), 2):

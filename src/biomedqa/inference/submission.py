@@ -27,7 +27,8 @@ class SnippetEntry(TypedDict):
 def exact_answer(kind: str, result: Answer) -> str | list[list[str]]:
     """A pipeline's result as the `exact_answer` of a yes/no, factoid or list question."""
     if kind == "yesno":
-        return result["answer"]
+        # BioASQ takes no "maybe".
+        return max(("yes", "no"), key=result["scores"].get) if result["answer"] == "maybe" else result["answer"]
     # Since BioASQ 5 an entry holds one name, with no synonyms. The scorer does not tidy white space.
     names = [" ".join(answer["answer"].split()) for answer in result["answers"]]
     if kind == "factoid":

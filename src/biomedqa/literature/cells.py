@@ -7,9 +7,10 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from ..data.review.corrections import NO_TEXT, NOT_REPORTED, Review
+from ..data.review.corrections import NO_TEXT, NOT_REPORTED, UNREAD, Review
 from ..modeling.text import STOP_WORDS, stems
 from .columns import Column
+from .notes import NO_REPLY
 from .results import STATED, Answer, Evidence, Paper, Result
 
 _DOUBTFUL = 0.7  # a cell with less confidence is marked
@@ -22,7 +23,9 @@ _HAS_NUMBER = re.compile(rf"(?i)\d|\b(?:{'|'.join(_NUMBER_WORDS)}|hundred|thousa
 
 @dataclass(frozen=True)
 class Cell:
-    status: Literal["filled", "not reported", "no text to read", ""]  # "" in a column that only people fill
+    status: Literal[
+        "filled", "not reported", "no text to read", "no usable reply", ""
+    ]  # "" in a column that only people fill
     answer: str = ""  # in a list, its items with a semicolon between them
     score: float | None = None
     evidence: list[Evidence] = field(default_factory=list)
@@ -111,6 +114,8 @@ def as_cell(column: Column, result: Result) -> Cell:
     answers, note = result.answers, ""
     if column.kind == "number":
         answers = [replace(one, answer=in_digits(one.answer)) for one in answers if _HAS_NUMBER.search(one.answer)]
+    if result.reason == NO_REPLY:
+        return Cell(UNREAD, score=0.0, note=NO_REPLY)
     if not answers:
         is_bare = result.paper and (result.paper.read == "title" or result.paper.kind == "notice")
         return Cell(NO_TEXT if is_bare else NOT_REPORTED, note=result.reason)

@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 from ..data.documents import Document
+from ..language_models.chat import UnusableReply
 from ..modeling.cloze_mentions import MentionFinder
 from ..modeling.cloze_questions import MAX_CANDIDATES, read_cloze
 from ..pipelines.pipeline_base import ReaderPipeline
@@ -88,6 +89,6 @@ def read_cloze_groups(pipe: ReaderPipeline, question: Question, groups: list[lis
     for item, group in zip(items, groups, strict=True):
         output = next(outputs) if item else None
         # An annotation that is only part of a word, as in "antiTNF", leaves the reader with no candidate.
-        if isinstance(output, ValueError) and question.candidates:
+        if isinstance(output, ValueError) and question.candidates and not isinstance(output, UnusableReply):
             raise output
         yield _answers(output, item, group) if item and isinstance(output, dict) else []

@@ -9,7 +9,7 @@ from ..search.query import Query
 from .answering import best_score, read, with_answers
 from .judging import MOST_SENTENCES, judge
 from .models import Models
-from .notes import why_silent, with_wording
+from .notes import NO_REPLY, why_silent, with_wording
 from .passages import abstract_of
 from .questions import Question
 from .results import Paper, Result
@@ -46,7 +46,11 @@ def read_papers(
         results = {place: replace(blank, paper=citations[place]) for place in papers}
         blanks = {place: replace(results[place], passages_read=1, papers_read=1) for place in readable}
         if query:
+            # With a language model, papers come one at a time.
+            before = models.unusable_replies
             results |= _ask(models, plan, query, blanks)
+            for place in blanks if models.unusable_replies > before else ():
+                results[place] = results[place] if results[place].found else replace(results[place], reason=NO_REPLY)
         for place, answers in fields.get(plan.field, {}).items():
             shown = answers if asked.type == "list" else answers[:1]
             results[place] = replace(blanks[place], answers=shown, confidence=answers[0].score if answers else 0.0)
@@ -58,7 +62,7 @@ def _finished(result: Result, plan: Plan, place: int, paper: Document) -> Result
     lacks = plan.query.lacks(place) if plan.query else []
     if lacks and plan.threshold != 0:
         result = replace(result, answers=[], verdict="", related=[], confidence=0.0)
-    if not result.found:
+    if not result.found and not result.reason:
         result = replace(result, reason=why_silent(result, paper, lacks))
     if not plan.query:
         return result
@@ -88,6 +92,7 @@ def _ask(models: Models, plan: Plan, query: Query, blanks: Mapping[int, Result])
         for place in blanks
     ]
     least = _LIKELIER_THAN_NOT if plan.threshold is None else plan.threshold
+    least *= question.type not in models.language_roles  # its scores are no chances
     readings = read(models, question, [query.worded_for(place) for place in blanks], groups)
     for place, group, answers in zip(blanks, groups, readings, strict=True):
         # A quotation's score counts its sentence's relevance too, of which only the shortfall should count here.

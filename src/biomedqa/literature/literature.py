@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from .columns import Column, as_columns, read_template
 from .each_paper import Plan, read_papers
 from .judging import Judged, judge_in_turn
 from .models import Given, Models
-from .notes import why_not_found, with_wording
+from .notes import NO_REPLY, why_not_found, with_wording
 from .passages import Passage
 from .questions import Question, make_question
 from .results import Result
@@ -47,8 +48,9 @@ class Literature:
         device: str | None = None,
         names: PathLike | Sequence[PathLike] = (),
         only: Filter | None = None,
+        precision: str = "auto",
     ) -> None:
-        self.models = models if isinstance(models, Models) else Models(models, device)
+        self.models = models if isinstance(models, Models) else Models(models, device, precision)
         self.name_files = [names] if isinstance(names, str | os.PathLike) else list(names)
         self.names = Names(self.name_files)
         self.corpus = Corpus(exports, only)
@@ -103,8 +105,10 @@ class Literature:
         if judged.sentences and best >= threshold:
             # A reader can pass over a sentence that is only near the question, but a vote counts whatever it says.
             least = min(relevant_from, best * (0.9 if asked.type == "yesno" else 0.5))
+            before = self.models.unusable_replies
             result = with_answers(self.models, asked, query, result, judged.papers, least)
-        if not result.found:
+            result = replace(result, reason=NO_REPLY * (self.models.unusable_replies > before and not result.found))
+        if not result.found and not result.reason:
             result = replace(result, reason=why_not_found(asked, query, result, threshold))
         return with_wording(result, query, judged.papers)
 
@@ -156,10 +160,18 @@ class Literature:
         """Each column with its kind, and how it is filled."""
         planned = {}
         for column in columns:
-            plan = self.plan(make_question(column.question, _TYPE_OF_KIND.get(column.kind or "")))
+            text, kind = column.question, cast(str | None, column.kind)
+            to_language = bool(self.models.language_roles & {"factoid", "list"})
+            if to_language and (usual := _usual_kind(text)):
+                # A language model fills the trained fields' columns too, so each needs to be a question.
+                kind = kind or usual
+                text = f"What {'were' if text.endswith('s') else 'was'} the {text.replace('_', ' ')}?"
+                plan = self.plan(make_question(text, _TYPE_OF_KIND.get(kind, "factoid")), use_fields=False)
+            else:
+                plan = self.plan(make_question(text, _TYPE_OF_KIND.get(kind or "")), use_fields=not to_language)
             if column.kind == "text" and plan.question.type == "list":
                 plan = replace(plan, question=replace(plan.question, type="factoid"))
-            kind = column.kind or _usual_kind(plan.field) or {"list": "list", "yesno": "yes/no"}.get(plan.question.type)
+            kind = kind or _usual_kind(plan.field) or {"list": "list", "yesno": "yes/no"}.get(plan.question.type)
             planned[column.model_copy(update={"kind": kind or "text"})] = plan
         return planned
 
@@ -170,7 +182,7 @@ class Literature:
             papers = {place: self.papers[place] for place in places}
             return list(read_papers(self.models, plans, papers, len(self.corpus.places))) if papers else []
 
-        return map_sharded(read, self.corpus.places[start:], chunk=32)
+        return map_sharded(read, self.corpus.places[start:], chunk=1 if self.models.language_roles else 32)
 
     def _query(self, question: Question) -> Query:
         return Query(question.as_query, self.corpus, self.names)

@@ -8,6 +8,8 @@ from ..search.query import Query
 from .questions import Question
 from .results import Result
 
+NO_REPLY = "The language model gave no usable reply."
+
 
 def _quoted(words: Iterable[str], joint: str) -> str:
     return f" {joint} ".join(f'"{word}"' for word in words)

@@ -43,7 +43,7 @@ def _cell(result: Result, passages: Sequence[str]) -> Answer | None:
 
 def read_column(pipe: ReaderPipeline, column: str, contexts: Sequence[Sequence[str]]) -> list[Answer | None]:
     if pipe not in _MODELS:
-        _MODELS[pipe] = Models(device=str(pipe.device))
+        _MODELS[pipe] = Models(device=str(pipe.device), precision=pipe.precision)
     models = _MODELS[pipe]
     # Lent for this call alone, or the pipeline could never be freed.
     models.loaded["extraction"] = pipe

@@ -14,6 +14,7 @@ _MOST_ITEMS = 10_000  # in effect, all of a list
 # Under these shares of the best score, a factoid's runner-up and a further quotation are noise.
 _RUNNER_UP_SHARE = 0.01
 _QUOTATION_SHARE = 0.05
+_STANCES = {"yes": "for", "no": "against", "maybe": "none"}
 
 
 class _Found(TypedDict):
@@ -79,7 +80,7 @@ def with_stances(pipe: ReaderPipeline, question: str, group: Sequence[Passage]) 
     """The sentences, with a yes/no model's view of each in place of the evidence model's."""
     outputs = pipe([{"question": question, "context": one.text} for one in group])
     return [
-        replace(one, stance="for" if output["answer"] == "yes" else "against", stance_score=output["score"])
+        replace(one, stance=_STANCES[output["answer"]], stance_score=output["score"])
         for one, output in zip(group, outputs, strict=True)
     ]
 

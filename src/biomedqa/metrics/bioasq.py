@@ -14,6 +14,10 @@ Synonyms = Sequence[Sequence[str]]
 Submission = Mapping[str, Any] | Iterable[Mapping[str, Any]]
 
 
+class Disagreement(ValueError):
+    """Two submissions answer one question differently."""
+
+
 class GoldQuestion(Protocol):
     """What scoring reads of a question. `read_bioasq` returns such records."""
 
@@ -85,7 +89,12 @@ def score_list(predictions: Sequence[Sequence[str]], references: Sequence[Synony
 
 
 def score_yesno(predictions: Sequence[str], references: Sequence[str]) -> dict[str, float]:
-    """Accuracy, each label's F1 and their mean. An answer that is neither counts as the opposite label."""
+    """Accuracy, each label's F1 and their mean. An answer that is neither counts as the opposite label.
+
+    BioASQ has no "maybe". Where the gold has, as PubMedQA's does, it is a third label.
+    """
+    if "maybe" in references:
+        return _score_three_labels([answer.strip().lower() for answer in predictions], references)
     pairs = [(yesno_label(answer), yesno_label(gold)) for answer, gold in zip(predictions, references, strict=True)]
     right = [gold for answer, gold in pairs if answer and answer == gold]
     wrong = len(pairs) - len(right)
@@ -96,6 +105,15 @@ def score_yesno(predictions: Sequence[str], references: Sequence[str]) -> dict[s
         "yesno_f1_yes": f1["yes"],
         "yesno_f1_no": f1["no"],
     }
+
+
+def _score_three_labels(predictions: Sequence[str], references: Sequence[str]) -> dict[str, float]:
+    right = [gold for answer, gold in zip(predictions, references, strict=True) if answer == gold]
+    f1 = {
+        f"yesno_f1_{label}": 2 * right.count(label) / (predictions.count(label) + references.count(label) or 1)
+        for label in ("yes", "no", "maybe")
+    }
+    return {"yesno_accuracy": len(right) / len(references), "yesno_macro_f1": mean(f1.values()), **f1}
 
 
 _SCORERS: dict[str, Any] = {"yesno": score_yesno, "factoid": score_factoid, "list": score_list, "ideal": score_ideal}
@@ -140,8 +158,9 @@ def join_submissions(submissions: Mapping[str, Submission]) -> list[dict[str, An
             for field in (field for field in ("exact_answer", "ideal_answer") if item.get(field) is not None):
                 first = given_by.setdefault((id_, field), name)
                 if entry.setdefault(field, item[field]) != item[field]:
-                    raise ValueError(
-                        f"{first} and {name} give question {id_} a different {field}. Score them one at a time."
+                    raise Disagreement(
+                        f"{first} and {name} give question {id_} a different {field}. To compare them, give each "
+                        "system's files their own --predictions. Both must answer the same questions."
                     )
     return list(joined.values())
 

@@ -29,7 +29,9 @@ def rounded(layer: nn.Linear, sizes: torch.Tensor | None = None) -> dict[str, to
     """Whole numbers and their scales, as DynamicQuantizeMatMul takes them. `sizes` are the input channels'."""
     weight, parts = layer.weight.T, {}
     if not narrows(layer):
-        moved = torch.ones(len(weight)) if sizes is None else sizes.clamp(min=1e-2) / weight.abs().amax(1).clamp(min=1e-3)
+        moved = (
+            torch.ones(len(weight)) if sizes is None else sizes.clamp(min=1e-2) / weight.abs().amax(1).clamp(min=1e-3)
+        )
         weight, parts = weight * moved.sqrt()[:, None], {"channels": moved.rsqrt()}
     scales = weight.abs().amax(0).clamp(min=1e-20) / 127
     return parts | {"steps": (weight / scales).round_().to(torch.int8).contiguous(), "scales": scales}

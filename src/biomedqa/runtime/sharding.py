@@ -15,9 +15,6 @@ from ..pipelines.pipeline_base import Answer, ReaderPipeline
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-# Items a process between exchanges. Fixed chunks give the same batches, and so the same scores, at any process count.
-CHUNK = 64
-
 
 def join_launch(device: str | None = None) -> str | None:
     """Join the other launched processes, if there are any, and return the device for this one."""
@@ -38,9 +35,7 @@ def from_main_process(value: Value) -> Value:
     return broadcast_object_list([value])[0] if distributed.is_initialized() else value
 
 
-def map_sharded(
-    work: Callable[[list[Item]], list[Value]], items: Iterable[Item], chunk: int = CHUNK
-) -> Iterator[Value]:
+def map_sharded(work: Callable[[list[Item]], list[Value]], items: Iterable[Item], chunk: int) -> Iterator[Value]:
     """The results of `work` on chunks of the items, in order, in every process. All must pass the same items."""
     rank, world = (distributed.get_rank(), distributed.get_world_size()) if distributed.is_initialized() else (0, 1)
     items = iter(items)
@@ -59,7 +54,7 @@ def answer_sharded(
         answers = pipe.stream(chunk, keep_going=True, **options)
         return [ValueError(str(one.__cause__ or one)) if isinstance(one, ValueError) else one for one in answers]
 
-    for done, answer in enumerate(map_sharded(work, items)):
+    for done, answer in enumerate(map_sharded(work, items, pipe.items_between_saves)):
         if isinstance(answer, ValueError) and not keep_going:
             raise ValueError(f"Item {done}: {answer}")
         yield answer

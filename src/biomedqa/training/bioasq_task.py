@@ -34,7 +34,7 @@ class BioASQTask(TrainingTask):
         return bool(question.exact_answer)
 
     def read(self, paths: Sequence[str]) -> list[BioASQQuestion]:
-        return read_questions(data_files(paths), "list" if self.question_type == "list" else "factoid")
+        return read_questions(data_files(paths), self.question_type or "summary")
 
     def of_our_type(self, questions: Sequence[BioASQQuestion]) -> list[BioASQQuestion]:
         ours = [question for question in questions if self.question_type in (None, question.type)]

@@ -12,13 +12,24 @@ from ..data.files import file_hash
 from ..modeling.checkpoint_files import find_config
 from ..registry import MODELS, TASKS
 from .recipe import data_files
-from .settings import Recipe
+from .settings import LoopSettings, Recipe
 from .task import task_class
 
 # Text for the model card.
 CARD_TEXT = ("data_name", "data_credit", "data_terms", "notes")
 # These change how a run is carried out or described, not what it learns.
-_INCIDENTAL = {"output", "push_to_hub", "report_to", "workers", "save_minutes", "cpu", "compile", *CARD_TEXT}
+_INCIDENTAL = {
+    "output",
+    "push_to_hub",
+    "report_to",
+    "columns",
+    "seeds",
+    "workers",
+    "save_minutes",
+    "cpu",
+    "compile",
+    *CARD_TEXT,
+}
 # A model's folder may also hold a card, results and a run's own files, which play no part in training.
 _LOADED_FILE = re.compile(r".*\.(safetensors|bin|model)|.*(config|token|vocab|merges).*\.(json|txt)")
 _WINDOWS_FOLDERS = re.compile(r"(?:\b[A-Za-z]:[\\/]+|\\\\)(?:(?:[^\\/:\n]+\\+|[^\\/:\s]+/+)(?=[^\s\\/]))*")
@@ -61,6 +72,12 @@ def describe(recipe: Recipe) -> Stage:
         if os.path.isdir(source) and settings[key] != "starter":
             settings[key] = base_name(source)
     return Stage(settings=settings, train=train, dev=dev, contents=contents)
+
+
+def default_settings(recipe: Recipe) -> dict[str, JsonValue]:
+    """What a run's record means by leaving a setting out: it was made before there was one."""
+    fields = LoopSettings.model_fields | type(recipe.data).model_fields
+    return {name: field.default for name, field in fields.items() if not field.is_required()}
 
 
 def model_source(recipe: Recipe) -> str:

@@ -103,7 +103,7 @@ class ExampleMaker:
     def items(self, question: LabelledQuestion) -> Iterator[Item]:
         key = question.source
         if key == "bioasq":
-            key = ("no" if question.stance == NO else "yes") if question.type == "yesno" else str(question.type)
+            key = ("no" if question.stance == NO else "yes") if question.type == "yesno" else question.type or "factoid"
         mix, text = _MIXES[key], question.text
         if mix.whole_paper and question.full and self.draw(mix.whole_paper):
             yield from self.whole_paper(question, question.full)

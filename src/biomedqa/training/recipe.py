@@ -4,7 +4,7 @@ import dataclasses
 import glob
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TypeVar, cast
@@ -12,8 +12,8 @@ from typing import TypeVar, cast
 import yaml
 from pydantic import ConfigDict, Field, ValidationError, create_model
 
-from ..data.cloze_files import local_path
 from ..data.files import open_text
+from ..data.row_sources import dataset_file, local_path
 from ..modeling.base import unknown_setting
 from ..registry import MODELS
 from .settings import LoopSettings, Recipe, Settings
@@ -28,9 +28,24 @@ _OUTDATES = {
     "start_from": ("encoder", "encoder_revision"),
 }
 # Fixed when the model is built, so no later stage can change them.
-_WHOLE_RUN = ("model", "encoder", "encoder_revision", "start_from", "lora_rank", "precision", "cpu", "output")
+_WHOLE_RUN = ("model", "encoder", "encoder_revision", "start_from", "lora_rank", "precision", "cpu", "output", "seeds")
 # Members read the ensemble's data, less the part that is held back for it.
-_SHARED_WITH_MEMBERS = ("train", "dev", "data_name", "data_credit", "data_terms", "holdout")
+_SHARED_WITH_MEMBERS = ("train", "dev", "columns", "data_name", "data_credit", "data_terms", "holdout")
+
+_SOURCES = {
+    "pubcloze": "`biomedqa build-cloze`, with the PMIDs in benchmarks/pubcloze",
+    "pubtator": "PubTator (https://www.ncbi.nlm.nih.gov/research/pubtator3), for the PMIDs in benchmarks/pubcloze",
+    "kudmis": "Yoon et al. (https://github.com/dmis-lab/bioasq9b-dmis)",
+    "bioasq": "BioASQ, after free registration (https://participants-area.bioasq.org/datasets)",
+    "pubmedqa": "https://github.com/pubmedqa/pubmedqa",
+    "scifact": "https://github.com/allenai/scifact",
+    "effects": "https://github.com/jayded/evidence-inference",
+    "covidqa": "https://github.com/deepset-ai/COVID-QA",
+    "pico-corpus": "https://github.com/sociocom/PICO-Corpus",
+    "trialsieve": "https://github.com/pathology-dynamics/trialsieve_final",
+    "ebm-nlp": "https://github.com/BIDS-Xu-Lab/section_specific_annotation_of_PICO",
+    "phee": "https://github.com/ZhaoyueSun/PHEE",
+}
 
 Values = Mapping[str, object]
 Group = TypeVar("Group", bound=Settings)
@@ -51,7 +66,13 @@ def recipe_names() -> list[str]:
 
 
 def load_recipe(name: str | Path, /, **overrides: object) -> Recipe:
-    """A shipped recipe or a YAML file. Overrides apply to every stage, and to every member that has the setting."""
+    """A shipped recipe or a YAML file. Overrides apply to every stage, and to every member that has the setting.
+
+    `train` and `dev` may each be a `datasets.Dataset`.
+    """
+    for key in ("train", "dev"):
+        if hasattr(given := overrides.get(key), "features"):
+            overrides[key] = dataset_file(cast(Iterable[Values], given), key)
     written = _still_true(_read(name), overrides)
     outline = _validated(_Outline, written)
     settings = {"output": f"runs/{Path(name).stem}"} | {
@@ -79,6 +100,7 @@ def _members(names: Sequence[str], settings: Values, overrides: Values) -> tuple
         given = {key: settings[key] for key in _SHARED_WITH_MEMBERS if key in settings}
         given |= {key: value for key, value in overrides.items() if key in known}
         given |= {"output": f"{overrides.get('output', settings['output'])}/members/{stem}", "push_to_hub": None}
+        given["seeds"] = []
         for_member = {key.removeprefix(f"{stem}."): overrides[key] for key in addressed}
         recipes.append(load_recipe(name, **_still_true(given, for_member) | for_member))
         taken |= {*known, *addressed}
@@ -161,14 +183,24 @@ def _validated(group: type[Group], settings: Values) -> Group:
         raise ValueError(reason) from None
 
 
-def data_files(patterns: Sequence[str]) -> list[str]:
-    """Paths with environment variables and wildcards expanded, and BioMRC's hub files downloaded."""
+def data_files(patterns: Sequence[str], columns: Sequence[str] = ()) -> list[str]:
+    """Paths with environment variables and wildcards expanded, hub data downloaded, and `columns` renamed."""
     files = []
     for pattern in patterns:
-        path = local_path(os.path.expanduser(os.path.expandvars(pattern)))
-        if "$" in path and not os.path.exists(path):
-            raise ValueError(
-                f"{pattern} names an environment variable that is not set. Set it, or give --train and --dev."
-            )
-        files += [path] if os.path.exists(path) else sorted(glob.glob(path)) or [path]
+        path = os.path.expanduser(os.path.expandvars(pattern))
+        found = [path] if os.path.exists(path) or path.startswith(("hub:", "biomrc:")) else sorted(glob.glob(path))
+        if not found and "$BIOMEDQA_DATA" in pattern:
+            raise ValueError(_where_to_get(pattern))
+        if not found and "$" in path:
+            raise ValueError(f"{pattern} names an environment variable that is not set.")
+        files += [local_path(file, columns) for file in found] or [path]
     return files
+
+
+def _where_to_get(pattern: str) -> str:
+    fault = "is not there" if os.environ.get("BIOMEDQA_DATA") else "names an environment variable that is not set"
+    source = next((source for word, source in _SOURCES.items() if word in pattern), "its makers")
+    return (
+        f"{pattern} {fault}. That data comes from {source}, and docs/reference/data.md gives the layout. "
+        "Or give your own --train and --dev."
+    )

@@ -7,6 +7,7 @@ import os
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
+from statistics import fmean, stdev
 
 import torch
 from safetensors.torch import load_file
@@ -20,9 +21,10 @@ from ..modeling.ensemble import WeightedEnsemble
 from ..modeling.publishing import check_repo_id
 from ..registry import MODELS
 from ..runtime.sharding import is_main_process
-from .description import CARD_TEXT, Stage, base_name, describe, model_source, without_paths
+from .description import CARD_TEXT, Stage, base_name, default_settings, describe, model_source, without_paths
 from .parameters import add_low_rank, body, choose_trainable, merge_low_rank, trainable_names
 from .plot import plot_history
+from .recipe import data_files
 from .run_folder import HISTORY, WORK, claim, clean_up, last_checkpoint, write_json
 from .settings import Recipe
 from .task import task_class
@@ -34,6 +36,9 @@ logger = logging.getLogger(__name__)
 def train(recipe: Recipe) -> ReaderModel:
     """Train, or resume, and return the best model. It is saved in `recipe.output`."""
     output = Path(recipe.output)
+    if recipe.seeds:
+        return _train_each_seed(recipe)
+    recipe = recipe.changed(_with_local_data)
     if recipe.push_to_hub:
         check_repo_id(recipe.push_to_hub)
     every_stage = [stage for part in (*recipe.member_recipes, recipe) for stage in part.stages]
@@ -41,7 +46,8 @@ def train(recipe: Recipe) -> ReaderModel:
         # Joins the other processes, and refuses a precision that this machine lacks.
         training_arguments(stage, output / WORK)
     descriptions = [describe(stage) for stage in every_stage]
-    with claim(output, descriptions):
+    defaults = {name: value for stage in every_stage for name, value in default_settings(stage).items()}
+    with claim(output, descriptions, defaults):
         if (output / HISTORY).exists():
             logger.info("%s is already trained.", output)
             model = AutoModel.from_pretrained(output)
@@ -50,6 +56,36 @@ def train(recipe: Recipe) -> ReaderModel:
     if recipe.push_to_hub and is_main_process():
         push(output, recipe.push_to_hub)
     return model
+
+
+def _with_local_data(stage: Recipe) -> dict[str, object]:
+    return {name: data_files(getattr(stage, name), stage.columns) for name in ("train", "dev")} | {"columns": []}
+
+
+def _train_each_seed(recipe: Recipe) -> ReaderModel:
+    """Each seed is a run of its own, in a folder of its own. The last one's model is returned."""
+    scores = {}
+    for seed in dict.fromkeys(recipe.seeds):
+        model = train(_with_seed(recipe, seed))
+        scores[seed] = model.config.provenance["scores"][0]["metrics"]
+    figures = {name: [own[name] for own in scores.values() if name in own] for name in scores[seed]}
+    summary = {
+        name: {"mean": fmean(values), "standard_deviation": stdev(values) if len(values) > 1 else None}
+        for name, values in figures.items()
+    }
+    if is_main_process():
+        write_json(Path(recipe.output, "seeds.json"), {"dev": summary, "seeds": scores})
+        logger.info("Dev over %d seeds: %s", len(scores), json.dumps(summary))
+    return model
+
+
+def _with_seed(recipe: Recipe, seed: int) -> Recipe:
+    def change(stage: Recipe) -> dict[str, object]:
+        output = Path(recipe.output, f"seed-{seed}", Path(stage.output).relative_to(recipe.output))
+        # Stages that were given different seeds still differ.
+        return {"seed": (seed + stage.seed - recipe.seed) % 2**32, "seeds": [], "output": str(output)}
+
+    return recipe.changed(change)
 
 
 def _train(recipe: Recipe, descriptions: list[Stage]) -> ReaderModel:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -27,7 +27,7 @@ _STATE = "trainer_state.json"
 
 
 @contextmanager
-def claim(output: Path, stages: Sequence[Stage]) -> Iterator[None]:
+def claim(output: Path, stages: Sequence[Stage], defaults: Mapping[str, object]) -> Iterator[None]:
     """Hold a folder that is new, or that holds this very run. The system releases it if the process is killed."""
     with ExitStack() as held:
         refusal = None
@@ -36,7 +36,7 @@ def claim(output: Path, stages: Sequence[Stage]) -> Iterator[None]:
                 _check_no_other_files(output)
                 with writing(output / WORK / "run.lock"):
                     held.enter_context(FileLock(output / WORK / "run.lock", timeout=0))
-                _check_same_run(output, stages)
+                _check_same_run(output, stages, defaults)
             except Timeout:
                 refusal = f"Another run is training in {output}. Wait for it, or choose another --output."
             except ValueError as error:
@@ -55,7 +55,7 @@ def _check_no_other_files(output: Path) -> None:
         raise ValueError(f"{output} is not empty, and holds no run to resume. Choose another --output.")
 
 
-def _check_same_run(output: Path, stages: Sequence[Stage]) -> None:
+def _check_same_run(output: Path, stages: Sequence[Stage], defaults: Mapping[str, object]) -> None:
     path = output / WORK / "run.json"
     # A run that failed before its first checkpoint has nothing to lose.
     if not path.exists() or not ((output / HISTORY).exists() or any(output.rglob("*.safetensors"))):
@@ -73,7 +73,7 @@ def _check_same_run(output: Path, stages: Sequence[Stage]) -> None:
             unrecorded |= {key for key in now["contents"] if "/" not in str(now["settings"][key])}
             now = Stage(settings=now["settings"], train=now["train"], dev=now["dev"])
         old, new = _identity(before), _identity(now)
-        changed |= {key for key in old | new if old.get(key) != new.get(key)}
+        changed |= {key for key in old | new if old.get(key, defaults.get(key)) != new.get(key)}
     if changed:
         raise ValueError(
             f"{output} holds a run with other settings or data ({', '.join(sorted(changed))}). "

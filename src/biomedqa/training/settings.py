@@ -1,5 +1,6 @@
 """The settings of the training loop, and the base class of every group of settings."""
 
+from collections.abc import Callable, Mapping
 from types import NoneType, UnionType
 from typing import Annotated, Literal, Self, Union, get_args, get_origin
 
@@ -18,6 +19,7 @@ from pydantic import (
 )
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
 class Settings(BaseModel):
@@ -52,6 +54,7 @@ class LoopSettings(Settings):
     start_from: str | None = None
     train: list[str] = []
     dev: list[str] = []
+    columns: list[str] = []
     data_name: str = ""
     data_credit: str = ""
     data_terms: str = ""
@@ -81,12 +84,20 @@ class LoopSettings(Settings):
     cpu: bool = False
     workers: NonNegativeInt = 0
     save_minutes: NonNegativeFloat = 5
-    seed: int = Field(default=0, ge=0, lt=2**32)
+    seed: Seed = 0
+    seeds: list[Seed] = []
+
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _read_mapping(cls, value: object) -> object:
+        return [f"{ours}={theirs}" for ours, theirs in value.items()] if isinstance(value, dict) else value
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
         if self.encoder and self.start_from:
             raise ValueError("Give an `encoder` or a checkpoint to `start_from`, not both.")
+        if self.seeds and self.push_to_hub:
+            raise ValueError("Several `seeds` give several models. Choose one afterwards, and `biomedqa push` it.")
         return self
 
 
@@ -102,6 +113,12 @@ class Recipe(LoopSettings):
     @property
     def stages(self) -> tuple["Recipe", ...]:
         return (self, *self.later_stages)
+
+    def changed(self, change: Callable[["Recipe"], Mapping[str, object]]) -> "Recipe":
+        """With what `change` gives for each stage, of this recipe and of its members."""
+        parts = {name: getattr(self, name) for name in ("later_stages", "member_recipes")}
+        changed_parts = {name: tuple(one.changed(change) for one in own) for name, own in parts.items()}
+        return self.model_copy(update={**change(self), **changed_parts})
 
     def settings(self) -> dict[str, JsonValue]:
         """Every setting of this stage, flat."""

@@ -8,13 +8,16 @@ from collections.abc import Sequence
 from pydantic import NonNegativeFloat, PositiveInt
 
 from ..data.span_examples import SpanExample, near_misses
-from ..metrics.bioasq import score_bioasq
+from ..metrics.bioasq import score_bioasq, score_yesno
 from ..metrics.calibration import fit_temperature
 from ..modeling.fields import Item
-from ..pipelines.pipeline_base import ReaderPipeline
+from ..modeling.votes import Verdict, with_maybe
+from ..pipelines.pipeline_base import Answer, ReaderPipeline
 from .bioasq_task import BioASQSettings, BioASQTask
 
 logger = logging.getLogger(__name__)
+
+_MAYBE_WEIGHTS = [round(1.25**step, 3) for step in range(-6, 22)]
 
 
 class YesNoSettings(BioASQSettings):
@@ -32,7 +35,17 @@ def downsample(items: Sequence[Item], rng: random.Random) -> list[Item]:
     size = min(map(len, sides.values()))
     if items and not size:
         raise ValueError(f"Every training answer is {items[0]['answer']!r}. Training needs both 'yes' and 'no'.")
-    return [item for side in sides.values() for item in rng.sample(side, size)]
+    maybes = [item for item in items if item["answer"] == "maybe"]
+    return [item for side in sides.values() for item in rng.sample(side, size)] + maybes
+
+
+def fit_maybe_weight(results: Sequence[Verdict], gold: Sequence[str]) -> float:
+    """The weight with the best macro-F1, or 0 if no gold answer is "maybe"."""
+
+    def macro_f1(weight: float) -> float:
+        return score_yesno([with_maybe(one, weight)["answer"] for one in results], gold)["yesno_macro_f1"]
+
+    return max(_MAYBE_WEIGHTS, key=macro_f1) if "maybe" in gold else 0.0
 
 
 class YesNoTask(BioASQTask):
@@ -68,13 +81,22 @@ class YesNoTask(BioASQTask):
         return {name: value for name, value in score_bioasq(self.dev, submission).mean.items() if "yesno" in name}
 
     def finish(self, pipe: ReaderPipeline, scores: dict[str, float]) -> dict[str, float]:
-        pipe.model.config.temperature = 1.0
-        pairs = [pair for pair in zip(self.dev, self.dev_results(pipe), strict=True) if pair[1]]
-        pipe.model.config.temperature = fit_temperature(
-            [[result["score"], 1 - result["score"]] for _, result in pairs],
-            [int(result["answer"] != question.exact_answer) for question, result in pairs],
+        config = pipe.model.config
+        config.temperature, config.maybe_weight = 1.0, 0.0
+        sided = [(gold, result) for gold, result in self._answered(pipe) if gold != "maybe"]
+        config.temperature = fit_temperature(
+            [[result["score"], 1 - result["score"]] for _, result in sided],
+            [int(result["answer"] != gold) for gold, result in sided],
         )
-        return scores
+        if not any(question.exact_answer == "maybe" for question in self.dev):
+            return scores
+        gold, results = zip(*self._answered(pipe), strict=True)
+        config.maybe_weight = fit_maybe_weight(results, gold)
+        return self.score(pipe)
+
+    def _answered(self, pipe: ReaderPipeline) -> list[tuple[str, Answer]]:
+        pairs = zip(self.dev, self.dev_results(pipe), strict=True)
+        return [(str(question.exact_answer), result) for question, result in pairs if result]
 
 
 def _tally(items: Sequence[Item]) -> str:

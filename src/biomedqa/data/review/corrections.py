@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 FORMAT, VERSION = "biomedqa-corrections", 1
 NOT_REPORTED: Literal["not reported"] = "not reported"
 NO_TEXT: Literal["no text to read"] = "no text to read"
+UNREAD: Literal["no usable reply"] = "no usable reply"
 Review = Literal["", "accepted", "corrected", "cleared"]
 
 

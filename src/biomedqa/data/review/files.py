@@ -18,7 +18,8 @@ _SHEETS = (".xlsx", ".xlsm", ".csv", ".tsv")
 
 def is_corrections(path: PathLike) -> bool:
     if suffix(path) != ".json":
-        return suffix(path) in _SHEETS
+        # A table that holds the papers' text is labelled rows.
+        return suffix(path) in _SHEETS and (suffix(path) == ".xlsx" or not find_header(path, ("text", "context")))
     with open_text(path) as file:
         return FORMAT in file.read()
 

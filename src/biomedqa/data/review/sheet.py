@@ -9,7 +9,7 @@ from contextlib import suppress
 from ..exports.identifiers import bare_doi
 from ..files import PathLike
 from ..tables import column_key, named_rows
-from .corrections import NO_TEXT, NOT_REPORTED, ColumnRecord, Correction, Corrections, PaperKey, Quote
+from .corrections import NO_TEXT, NOT_REPORTED, UNREAD, ColumnRecord, Correction, Corrections, PaperKey, Quote
 
 PAPER_HEADERS = ("PMID", "DOI", "First author", "Year", "Title", "Flags", "Read")
 DETAILS = ("quotation", "where", "confidence", "status")  # each column has these too, as "Dose: quotation"
@@ -53,7 +53,7 @@ def _correction(paper: PaperKey, name: str, row: Mapping[str, str]) -> Correctio
     written = {entry[:6]: entry[6:] for entry in row.get(column_key(CHECKS), "").split()[1:]}.get(_digest(key))
     # With no check, the column or the row is a person's own, and whatever stands in it is theirs.
     edited = _value_digest(text) != written if written else bool(text)
-    answer = "" if text.lower() in (NOT_REPORTED, NO_TEXT) else text
+    answer = "" if text.lower() in (NOT_REPORTED, NO_TEXT, UNREAD) else text
     if not (edited or status in ("corrected", "cleared") or _ACCEPTED.match(status)):
         return None
     is_changed = edited or status in ("corrected", "cleared")

@@ -44,7 +44,7 @@ def write_terminal(table: Table, file: IO[str]) -> None:
                 grid.add_row(plain(name), _shown(cell))
         if grid.rows:
             console.print(grid)
-        for status in ("not reported", "no text to read"):
+        for status in ("not reported", "no text to read", "no usable reply"):
             if empty := [name for name, cell in row.cells.items() if cell.status == status]:
                 console.print(plain(f"{status.capitalize()}: {', '.join(empty)}.", "dim"))
         console.print()

@@ -1,6 +1,7 @@
 # The yesno-qa starter. It trains as the evidence starter does, and then fits how sentences are pooled.
 extends: evidence-starter
 model: yesno-voter
+maybe: false
 notes: >-
   The answer is always yes or no. Where no passage bears on the question, each votes "neither" and the score nears 0.5.
   Passages count alike whatever the size or quality of their study. BioASQ's golden files hold about three times the
