@@ -393,7 +393,8 @@ class ReaderModel(Publishable, PreTrainedModel):
     def resize_token_embeddings(self, *args: Any, **kwargs: Any) -> nn.Embedding:
         """A whole encoder resizes itself, since it may have an output layer to keep in step."""
         is_whole = isinstance(self.encoder, PreTrainedModel)
-        embeddings = (self.encoder if is_whole else super()).resize_token_embeddings(*args, **kwargs)
+        resize = self.encoder.resize_token_embeddings if is_whole else super().resize_token_embeddings
+        embeddings = resize(*args, **kwargs)
         self.config.text_config.vocab_size = embeddings.num_embeddings
         if self.processor is not None:
             self.processor.forget_tokenizer()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 import torch
@@ -225,7 +225,7 @@ def cloze_output(
     candidate_mask: torch.Tensor,
     mention_scores: torch.Tensor | None,
     labels: torch.Tensor | None,
-    **explanations: torch.Tensor,
+    **explanations: Any,
 ) -> ClozeOutput:
     """Normalise one log-space score a slot over each question's candidates."""
     logits = scores.float().view_as(candidate_mask).masked_fill(~candidate_mask, -torch.inf).log_softmax(-1)

@@ -1,6 +1,7 @@
 """What transformers' users expect of a call: a batch that moves to a device, and the usual output options."""
 
 import dataclasses
+import inspect
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import wraps
@@ -91,4 +92,6 @@ def with_output_options(forward: Callable[..., ModelOutput]) -> Callable[..., An
             output = dataclasses.replace(output, **recorder.layers())
         return output if as_dict else output.to_tuple()
 
+    # accelerate strips every `__wrapped__` layer when it ends mixed precision, and would take this one too.
+    call.__dict__["__signature__"] = inspect.signature(call.__dict__.pop("__wrapped__"))
     return call

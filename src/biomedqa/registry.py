@@ -1,5 +1,6 @@
 """The one table of tasks. A new task is its model file, its pipeline, its training class and a row here."""
 
+import logging
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -111,7 +112,14 @@ TASK_OF_TYPE = {task.question_type: name for name, task in TASKS.items() if task
 MODELS = {model.config_class.model_type: model for task in TASKS.values() for model in task.models}
 
 
+def _not_about_a_starter(record: logging.LogRecord) -> bool:
+    """transformers would print the starter's path, and advise naming a revision. The package's version pins it."""
+    message = record.getMessage()
+    return not (message.startswith("No model was supplied") and any(str(task.starter) in message for task in _ROWS))
+
+
 def register() -> None:
+    logging.getLogger("transformers.pipelines").addFilter(_not_about_a_starter)
     ReaderPipeline.speed_up = speed_up
     for model_type, model in MODELS.items():
         AutoConfig.register(model_type, model.config_class)

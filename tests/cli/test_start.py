@@ -34,3 +34,12 @@ def test_ctrl_c_during_start_up_gives_no_traceback(way):
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.stderr.read()
     assert process.returncode == 130
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["predict gone.jsonl", "ask Why? gone.jsonl", "extract gone.jsonl", "train --recipe aoa-cpu --train gone.jsonl"],
+)
+def test_missing_file_is_named_before_torch(words):
+    done = subprocess.run([*TRAIN["module"][:-1], *words.split()], capture_output=True, text=True)
+    assert done.returncode == 1 and "gone.jsonl does not exist" in done.stderr and "torch" not in done.stderr

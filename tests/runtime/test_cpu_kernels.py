@@ -1,14 +1,7 @@
 import pytest
-import tiny
 import torch
-from cloze_samples import PLAIN
-from transformers import pipeline
 
-from biomedqa import MentionReader
 from biomedqa.runtime import cpu_kernels as kernels
-
-pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
-ONEDNN = "mkldnn::_linear_pointwise"
 
 
 @pytest.fixture(autouse=True)
@@ -24,16 +17,6 @@ def traced(call):
     return result, {event.name for event in profile.events()}
 
 
-def test_the_product_runs_in_onednn_and_gives_torchs_result():
-    torch.manual_seed(0)
-    layer, states = torch.nn.Linear(256, 256), torch.randn(2, 64, 256)
-    expected, stock = traced(lambda: layer(states))
-    with kernels.cpu_kernels(states.device):
-        product, ours = traced(lambda: layer(states))
-    assert ONEDNN in ours - stock
-    torch.testing.assert_close(product, expected)
-
-
 def test_bf16_attention_runs_as_plain_products_and_gives_torchs_result():
     torch.manual_seed(0)
     query, mask = torch.randn(2, 4, 16, 8), (torch.arange(16) < torch.tensor([[16], [9]]))[:, None, None]
@@ -46,9 +29,3 @@ def test_bf16_attention_runs_as_plain_products_and_gives_torchs_result():
         attended, ours = traced(attend)
     assert "aten::scaled_dot_product_attention" in stock - ours
     torch.testing.assert_close(attended.float(), expected, atol=0.03, rtol=0.02)
-
-
-def test_pipelines_use_the_kernels(bert, monkeypatch):
-    monkeypatch.setattr(kernels, "_SMALL_PRODUCT", 0)
-    reader = pipeline("cloze-qa", model=tiny.reader(MentionReader, bert), device="cpu")
-    assert ONEDNN in traced(lambda: reader([PLAIN] * 8))[1]

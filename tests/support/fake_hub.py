@@ -47,7 +47,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def route(self):
         """The repository's id, the action, and the rest of the path."""
-        path = urlsplit(self.path).path.removeprefix("/api/models")
+        path = urlsplit(self.path).path.removeprefix("/api/models").removeprefix("/api").removeprefix("/datasets")
         owner, name, action, *rest = [*map(unquote, path.strip("/").split("/")), "", "", ""]
         self.server.requests.append((self.command, self.path))
         return f"{owner}/{name}", action, [part for part in rest if part]

@@ -24,7 +24,7 @@ _ID_COLUMNS = ("pmid", "pubmedid", "doi")
 
 
 def _models(given: list[str]) -> dict[str, str]:
-    models = {}
+    models: dict[str, str] = {}
     for text in given:
         role, equals, name = text.partition("=")
         if not equals or not role.isalpha():

@@ -14,7 +14,7 @@ VERDICTS = {"yes": "yes", "no": "no", "maybe": "maybe", "true": "yes", "false": 
 
 
 def read_question_rows(path: PathLike, kind: str) -> Iterator[BioASQQuestion]:
-    """A row with no `type` is a question of this kind, which may be "any". One with no `id` gets its file's name and its place."""
+    """A row with no `type` is a question of this kind, which may be "any". With no `id`, its place stands for one."""
     source = Path(path).name
     for index, row in enumerate(read_flat_rows(path)):
         if isinstance(row, ValueError):
@@ -33,9 +33,10 @@ def _question(row: Mapping[str, Any], kind: str, source: str, index: int) -> Bio
     if kind == "any" or kind == "summary" and row.get("ideal_answer") and given:
         kind = "yesno" if verdict else "factoid"
     kind = question_type(row.get("type")) or kind
-    starts = []
+    starts: list[int] = []
     if isinstance(given, dict):  # SQuAD, as the hub has it
-        given, starts = list(given.get("text") or ()), given.get("answer_start") or []
+        starts = given.get("answer_start") or []
+        given = list(given.get("text") or ())
     elif kind == "list" and isinstance(given, str):
         given = [name.strip() for name in re.split(r"[|;\n]", given) if name.strip()]
     if kind == "yesno" and given is not None and not verdict:

@@ -136,7 +136,7 @@ def _mapped(text: str, raw: Fields, corpus: str) -> Fields:
 
 
 def read_labelled(path: PathLike) -> list[LabelledPaper]:
-    """Rows of `text` with `spans` or a column a field, or PHEE's. Fields of no known corpus are taken under their own names."""
+    """Rows of `text` with `spans` or a column a field, or PHEE's. Fields of no known corpus keep their names."""
     raws = []
     for number, row in enumerate(rows := list(read_flat_rows(path)), 1):
         try:

@@ -9,6 +9,7 @@ from transformers import AutoConfig, AutoModel, PreTrainedConfig
 
 from ..modeling.base import ReaderConfig, ReaderModel, check_format
 from ..modeling.checkpoint_files import HubOptions, Location, find_optional, hub_options, load_errors
+from ..modeling.code_files import SavedPipelines
 from ..registry import MODELS, TASKS
 from .cards import render_card
 
@@ -21,6 +22,12 @@ class AdapterConfig(PreTrainedConfig):
 
     # The merged model's config, less the encoder's, which comes from the base model.
     reader: dict[str, Any] | None = None
+
+    @property
+    def custom_pipelines(self) -> SavedPipelines:
+        """`pipeline()` finds its task here when it is given none."""
+        model = MODELS.get((self.reader or {}).get("model_type", ""))
+        return SavedPipelines({model.config_class.task: {}} if model else {})
 
     def reader_config(self, **options: object) -> ReaderConfig:
         """Those of the options that name a setting override it, as they do for any checkpoint."""
@@ -61,6 +68,10 @@ class AdapterLoader:
     def from_pretrained(cls, name: Location, *, config: AdapterConfig, **kwargs: Any) -> ReaderModel:
         with load_errors(name):
             model = _merged(name, config.reader_config(**kwargs), hub_options(kwargs))
+        if kwargs.get("attn_implementation"):
+            model.set_attn_implementation(kwargs["attn_implementation"])
+        for option in ("output_attentions", "output_hidden_states", "return_dict"):
+            setattr(model.config, option, kwargs.get(option, getattr(config, option)))
         if (dtype := kwargs.get("dtype")) not in (None, "auto"):
             model.to(getattr(torch, dtype) if isinstance(dtype, str) else dtype)
         if (device := kwargs.get("device_map")) == "auto":

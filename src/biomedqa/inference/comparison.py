@@ -87,10 +87,9 @@ class Comparison:
 
     def differences(self) -> str:
         """A few of them, for a terminal."""
-        if len(self.names) == 1:
+        if not (differing := self.differing()):
             return ""
-        differing = self.differing()
-        lines = [f"They differ on {len(differing):,} questions." + " --report lists them all." * bool(differing)]
+        lines = [f"Questions on which they differ: {len(differing):,}. --report lists them all."]
         for marks in differing[:_SHOWN]:
             lines += [_line(marks[0].question), f"  gold: {_line(marks[0].gold)}"]
             lines += [f"  {number}: {_line(mark.said)}" for number, mark in enumerate(marks, 1)]

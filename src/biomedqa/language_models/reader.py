@@ -15,7 +15,7 @@ from .prompts import TASKS, Claim, messages, read_reply
 
 logger = logging.getLogger(__name__)
 
-# A language model gives no chance of being right. Every answer gets this one, which an evidence table marks as doubtful.
+# A language model gives no chance of being right. Every answer gets this one, which a table marks as doubtful.
 SCORE = 0.6
 _REPLY_TOKENS = 400
 _FEWEST_QUOTED_WORDS = 3

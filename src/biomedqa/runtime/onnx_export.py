@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from typing import Any
 
 import onnx
 import torch
@@ -103,7 +104,8 @@ def _without_weights(model: onnx.ModelProto, names: set[str]) -> onnx.ModelProto
             tensor.data_location = onnx.TensorProto.EXTERNAL
             tensor.external_data.add(key="location", value="given")
     graph = model.graph
-    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
+    for part in parts:
         part.ClearField("metadata_props")
         part.ClearField("doc_string")
     graph.ClearField("value_info")

@@ -4,6 +4,7 @@ import logging
 import random
 from collections import Counter
 from collections.abc import Sequence
+from typing import cast
 
 from pydantic import NonNegativeFloat, PositiveInt
 
@@ -39,11 +40,13 @@ def downsample(items: Sequence[Item], rng: random.Random) -> list[Item]:
     return [item for side in sides.values() for item in rng.sample(side, size)] + maybes
 
 
-def fit_maybe_weight(results: Sequence[Verdict], gold: Sequence[str]) -> float:
+def fit_maybe_weight(results: Sequence[Answer], gold: Sequence[str]) -> float:
     """The weight with the best macro-F1, or 0 if no gold answer is "maybe"."""
 
     def macro_f1(weight: float) -> float:
-        return score_yesno([with_maybe(one, weight)["answer"] for one in results], gold)["yesno_macro_f1"]
+        return score_yesno([with_maybe(cast(Verdict, one), weight)["answer"] for one in results], gold)[
+            "yesno_macro_f1"
+        ]
 
     return max(_MAYBE_WEIGHTS, key=macro_f1) if "maybe" in gold else 0.0
 

@@ -1,7 +1,7 @@
 # Teach the extraction starter from a reviewer's corrections, in new columns too. Give --train and --papers.
 model: field-extractor
 start_from: starter
-data_name: held-out corrections
+data_name: held-out papers
 
 lora_rank: 16
 epochs: 12

@@ -1,4 +1,4 @@
-# Adapts the starter to your own field, with no labels. Give --train and --dev: PubTator or BioC exports.
+# Adapts the starter to your own field. Give --train and --dev: rows, or PubTator or BioC exports with no labels.
 model: mention-reader
 start_from: starter
 sources: [title, conclusion]

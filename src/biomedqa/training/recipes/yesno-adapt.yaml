@@ -1,0 +1,8 @@
+# Adapts the yes/no starter to your own questions, with "maybe" if they have it. Give --train and --dev.
+model: yesno-voter
+start_from: starter
+epochs: 2
+batch_size: 8
+encoder_lr: 2.0e-5
+head_lr: 3.0e-4
+encoder_dropout: false
