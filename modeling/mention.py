@@ -163,6 +163,9 @@ def _lay_out(windows: list[Window], question: np.ndarray, context: np.ndarray) -
     return np.concatenate(laid_out)
 
 
+_TINY = 1e-6  # torch's own is 0 in fp16, and the padding token's embedding may be all zeros
+
+
 class Wording(nn.Module):
     """A mention against the blank, from word embeddings alone."""
 
@@ -187,7 +190,7 @@ class Wording(nn.Module):
     ) -> torch.Tensor:
         # The two words on each side of the blank say what kind of name belongs there.
         scale = name.shape[-1] ** 0.5 / 2
-        entity = self.name(self.dropout(scale * functional.normalize(name, dim=-1))) + self.kind(types)
+        entity = self.name(self.dropout(scale * functional.normalize(name, dim=-1, eps=_TINY))) + self.kind(types)
         expected = self.expected(self.dropout(scale * near_blank[:, :, :2].flatten(1)))[question]
         # A word counts as far as it resembles one near the blank, so "induces" echoes "induced".
         likeness = near_mention.flatten(1, 2) @ near_blank.flatten(1, 2)[question].transpose(1, 2)
@@ -261,4 +264,7 @@ class MentionReader(ReaderModel):
 
     def _words(self, ids: torch.Tensor) -> torch.Tensor:
         """Word embeddings as unit vectors, and zeros for -1."""
-        return functional.normalize(self.get_input_embeddings()(ids.clamp(min=0)), dim=-1) * (ids >= 0)[..., None]
+        return (
+            functional.normalize(self.get_input_embeddings()(ids.clamp(min=0)), dim=-1, eps=_TINY)
+            * (ids >= 0)[..., None]
+        )

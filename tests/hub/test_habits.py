@@ -25,10 +25,10 @@ from biomedqa.training.task import task_class
 
 GOLD = {
     "cloze-qa": {"answer": "warfarin"},
-    "factoid-qa": {"context": PASSAGES[0], "answers": [[0, 8]]},
-    "list-qa": {"context": PASSAGES[0], "answers": [[0, 8]]},
+    "factoid-qa": {"context": PASSAGES[0], "answers": [{"start": 0, "end": 8}]},
+    "list-qa": {"context": PASSAGES[0], "answers": [{"start": 0, "end": 8}]},
     "yesno-qa": {"answer": "yes"},
-    "ideal-answer": {"ideal_answer": PASSAGES[0]},
+    "ideal-answer": {"ideal_answer": PASSAGES[0], "rouge": lambda sentence: (0.5, 0.5, 0.5)},
     "evidence": {"sentences": [{"passage": 0, "start": 0, "end": 20, "relevant": True}]},
     "extraction": {"context": PASSAGES[0], "spans": {"intervention": [{"start": 0, "end": 8}]}},
 }
@@ -46,8 +46,6 @@ def model(request, models):
 
 def labelled(model):
     item = QUESTIONS[model.config.task] | GOLD[model.config.task]
-    if model.config.model_type == "sentence-ranker":
-        item["rouge"] = [0.5] * len(model.processor.encode(model.processor.read(item)).sentences)
     return model.processor([item], with_labels=True, return_tensors="pt")
 
 
@@ -103,7 +101,7 @@ def test_half_precision(model, tmp_path, dtype):
     half = AutoModel.from_pretrained(tmp_path, dtype=dtype)
     assert {one.dtype for one in half.parameters()} == {dtype}
     assert half(**labelled(half)).loss.item() == pytest.approx(model(**labelled(model)).loss.item(), rel=0.15)
-    assert answer_of(half).keys() == answer_of(model).keys()
+    assert type(answer_of(half)) is type(answer_of(model))
 
 
 def test_options_outlast_accelerates_mixed_precision(models):

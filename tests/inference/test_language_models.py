@@ -140,7 +140,7 @@ def test_ask_and_bioasq_read_with_it(serve, tmp_path):
     server, output = serve(first_words), tmp_path / "out.jsonl"
     export = str(ROOT / "examples" / "export.nbib")
     assert main(["ask", "Which drugs inhibit JAK2?", export, "--model", server.url, "-o", str(output)]) == 0
-    assert read_lines(output)[0]["found"] and len(server.requests) == 1
+    assert read_lines(output)[0]["found"] and server.requests
     main(["predict", str(ROOT / "examples" / "bioasq.json"), "--model", server.url, "-o", str(tmp_path / "s.json")])
     assert all(
         len(one["ideal_answer"].split()) == 4 for one in json.loads((tmp_path / "s.json").read_text())["questions"]

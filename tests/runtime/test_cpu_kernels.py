@@ -25,7 +25,7 @@ def test_bf16_attention_runs_as_plain_products_and_gives_torchs_result():
         return torch.nn.functional.scaled_dot_product_attention(query, query, query, attn_mask=mask, scale=0.2)
 
     expected, stock = traced(attend)
-    with kernels.cpu_kernels(query.device), torch.autocast("cpu", torch.bfloat16):
+    with torch.autocast("cpu", torch.bfloat16), kernels.cpu_kernels(query.device):
         attended, ours = traced(attend)
     assert "aten::scaled_dot_product_attention" in stock - ours
     torch.testing.assert_close(attended.float(), expected, atol=0.03, rtol=0.02)

@@ -26,6 +26,7 @@ ROW_SUFFIXES = (".jsonl", ".ndjson", ".parquet", *_TABLES)
 _LISTS = ("candidates", "entities_list")
 _MAYBE_LISTS = ("context", "answers", "ideal_answer", "exact_answer", "spans", "columns")
 _COLUMNS = {column_key(name): name for name in (*_LISTS, *_MAYBE_LISTS, "question", "answer", "text")}
+_BIOMRC = re.compile(r'"(abstracts|titles)"\s*:\s*\[|"answers"\s*:\s*\[\s*"@entity')
 _PUBMEDQA = re.compile(r'\{\s*"\d+"\s*:\s*\{')
 
 
@@ -110,7 +111,7 @@ def _values(path: PathLike, columns: Mapping[str, str]) -> Iterator[object]:
         rows = ({"id": key, **row} if isinstance(row, dict) else row for key, row in read_json(path).items())
     elif not head:
         raise ValueError(f"{path}: the file is empty")
-    elif re.search(r'"(abstracts|titles|answers)"\s*:\s*\[', head) and not re.search(r'"(context|abstract)"\s*:', head):
+    elif _BIOMRC.search(head) and not re.search(r'"(context|abstract)"\s*:', head):
         rows = _parallel_rows(path)
     elif head.startswith("["):
         rows = stream_items(path, "item")
