@@ -71,13 +71,13 @@ def main() -> None:
     parser.add_argument("--questions", type=int, default=60)
     args = parser.parse_args()
     peer = haystack_reader(args.model)
-    exact, half = (load_pipeline(args.model, "factoid-qa", precision=precision) for precision in ("fp32", "bf16"))
+    exact, fast = (load_pipeline(args.model, "factoid-qa", precision=precision) for precision in ("fp32", "int8"))
     for name, items in workloads(args.edition, args.questions).items():
         theirs = min(timed(partial(peer, batch_size=size), items)[0] for size in (None, 8))
         passages = sum(len(item["context"]) for item in items)
         print(f"{name}: {len(items)} questions, {passages} passages; Haystack takes {theirs:.1f} s")
         reference = None
-        for label, answer in {"one list": exact, "one a call": partial(one_at_a_time, exact), "bf16": half}.items():
+        for label, answer in {"fp32": exact, "int8": fast, "int8, one a call": partial(one_at_a_time, fast)}.items():
             seconds, results = timed(answer, items)
             reference = reference or results
             same = sum(one["answer"] == other["answer"] for one, other in zip(results, reference, strict=True))

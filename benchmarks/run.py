@@ -12,6 +12,7 @@ BENCHMARKS = (
     "factoid_haystack",
     "yesno_ideal_speed",
     "bioasq_batch",
+    "against_torch",
     "ask_speed",
     "cloze_scale",
     "extraction_speed",

@@ -46,7 +46,7 @@ def main() -> None:
         peer = pipeline("text-classification", network, tokenizer=ours.processor.tokenizer)
         theirs = min(seconds(partial(peer, pairs, batch_size=size)) for size in (1, 16))
         print(f"{task}: {len(items)} questions, {len(pairs)} sentences; the peer takes {theirs:.1f} s")
-        for precision in ("fp32", "bf16"):
+        for precision in ("fp32", "int8"):
             pipe = load_pipeline(None, task, precision=precision)
             taken = seconds(partial(pipe, items))
             print(f"  {precision}: {taken:.1f} s, {theirs / taken:.1f} times as fast; ", end="")

@@ -8,7 +8,7 @@ import pytest
 from cloze_samples import FILLER, PLAIN, ROW, read_lines, write_lines
 
 from biomedqa.cli.main import main
-from biomedqa.data import flat_rows
+from biomedqa.data import row_sources
 from biomedqa.data.cloze_building import build_questions
 from biomedqa.data.cloze_dataset import load_cloze
 from biomedqa.data.documents import Document, Mention
@@ -106,7 +106,7 @@ def test_parallel_lists_of_unequal_length_are_refused(tmp_path):
 )
 def test_biomrc_by_size_and_setting(monkeypatch, tmp_path, name, file):
     files = {("nlpaueb/biomrc", file, "dataset"): write_lines(tmp_path / "rows.jsonl", [ROW])}
-    monkeypatch.setattr(flat_rows, "hf_hub_download", lambda repo, path, repo_type: files[repo, path, repo_type])
+    monkeypatch.setattr(row_sources, "hf_hub_download", lambda repo, path, repo_type: files[repo, path, repo_type])
     assert [json.loads(row) for row in load_cloze([name])["row"]] == [ROW]
 
 

@@ -25,8 +25,8 @@ from biomedqa.training.task import task_class
 
 GOLD = {
     "cloze-qa": {"answer": "warfarin"},
-    "factoid-qa": {"context": PASSAGES[0], "answers": [{"start": 0, "end": 8}]},
-    "list-qa": {"context": PASSAGES[0], "answers": [{"start": 0, "end": 8}]},
+    "factoid-qa": {"context": PASSAGES[0], "answers": [[{"start": 0, "end": 8}]]},
+    "list-qa": {"context": PASSAGES[0], "answers": [[{"start": 0, "end": 8}]]},
     "yesno-qa": {"answer": "yes"},
     "ideal-answer": {"ideal_answer": PASSAGES[0], "rouge": lambda sentence: (0.5, 0.5, 0.5)},
     "evidence": {"sentences": [{"passage": 0, "start": 0, "end": 20, "relevant": True}]},

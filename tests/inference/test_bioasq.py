@@ -166,7 +166,7 @@ def test_scoring_submissions_by_batch(tmp_path, capsys):
     scores = evaluate_bioasq([tmp_path / "gold.zip"], [first, second])
     assert (scores["mean"]["factoid_mrr"], scores["missing"]) == ((1 + 0.25) / 2, ["c"])
     assert main(["evaluate", str(tmp_path / "gold.zip"), "--predictions", str(first), str(second)]) == 0
-    rows = [line.split() for line in capsys.readouterr().out.splitlines()[1:]]
+    rows = [line.split() for line in capsys.readouterr().out.splitlines()[1:4]]
     assert [(row[0], row[5]) for row in rows] == [("one.json", "100.0"), ("two.json", "25.0"), ("Mean", "62.5")]
 
 
@@ -184,9 +184,9 @@ def test_a_type_that_the_gold_file_lacks_has_no_score(tmp_path, capsys):
     gold = str(saved(tmp_path / "gold.json", [item("a", exact_answer=["Aspirin"])]))
     words = ["evaluate", gold, "--predictions", str(saved(tmp_path / "1.json", [{"id": "a", "exact_answer": [["x"]]}]))]
     assert main(words) == main([*words, "--json"]) == 0
-    _, row, printed = capsys.readouterr().out.splitlines()
+    _, row, *_, printed = capsys.readouterr().out.splitlines()
     assert row.split()[1:] == ["-", "-", "0.0", "0.0", "0.0", "-", "-", "-", "-", "-"]
-    assert all(name.startswith("factoid") for name in json.loads(printed))
+    assert all(name.startswith(("factoid", "squad")) for name in json.loads(printed))
 
 
 def test_submissions_join_in_any_order_unless_they_conflict(tmp_path):

@@ -172,7 +172,7 @@ def test_the_report_is_standalone_and_text_stays_text(models, tmp_path):
     )
     page = html.parse(str(report))
     assert not page.xpath("//script") and "<script>x</script>" in page.xpath("string(//article)")
-    assert [source[:15] for source in page.xpath("//@src")] == ["data:image/png;"] * 2
+    assert [source[:15] for source in page.xpath("//@src")] == ["data:image/png;"] * 3
     assert "Chemical" in page.xpath("//td/text()") and "Under 150 words" in page.xpath("//td/text()")
     said, right, *marked = page.xpath("//article[1]//mark/text()")
     assert sorted(marked) == sorted([said, right])

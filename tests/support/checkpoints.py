@@ -43,7 +43,7 @@ def every_model(folder):
 
 
 def answer(pipe):
-    return pipe(QUESTIONS[pipe.task_name])
+    return pipe([QUESTIONS[pipe.task_name]])[0]
 
 
 def answer_of(model):

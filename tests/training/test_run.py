@@ -365,7 +365,7 @@ def test_a_run_that_0_1_0_stored_is_recognised_as_far_as_it_can_be(tmp_path):
 
     def claimed(stored, **changes):
         (tmp_path / "checkpoints" / "run.json").write_text(json.dumps([stored]))
-        with claim(tmp_path, [stored | {"contents": {"encoder": ["abc"]}} | changes]):
+        with claim(tmp_path, [stored | {"contents": {"encoder": ["abc"]}} | changes], {"keep": "best"}):
             return True
 
     assert claimed(stage)

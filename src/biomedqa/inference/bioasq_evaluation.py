@@ -60,7 +60,6 @@ def score_table(scores: Mapping[str, Any], heading: str = "Batch") -> str:
     """What `evaluate_bioasq` gave, in percent, with a row for each batch and one for their mean."""
     rows = list(scores["batches"].items())
     rows += [("Mean", scores["mean"])] if len(rows) > 1 and "mean" in scores else []
-    keys = [key for key in _COLUMNS if any(key in figures for _, figures in rows)]
-    table = [[heading, *(_COLUMNS[key] for key in keys)]]
-    table += [[name, *(f"{100 * own[key]:.1f}" if key in own else "-" for key in keys)] for name, own in rows]
+    table = [[heading, *_COLUMNS.values()]]
+    table += [[name, *(f"{100 * own[key]:.1f}" if key in own else "-" for key in _COLUMNS)] for name, own in rows]
     return text_table(table)
