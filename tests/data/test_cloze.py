@@ -195,6 +195,14 @@ def test_build_cloze_gives_the_same_questions_from_every_format(tmp_path):
         assert len(load_cloze([path], filters="none", forms=["rows", "plain"])) == 6
 
 
+@pytest.mark.parametrize(("listed", "questions"), [("\ufeff7\r\n12\r\n", 3), ("77\n", 0)])
+def test_build_cloze_keeps_to_the_listed_pmids(tmp_path, listed, questions):
+    pmids, output = tmp_path / "pmids.txt", tmp_path / "out.jsonl"
+    pmids.write_text(listed, encoding="utf-8")
+    status = main(["build-cloze", annotated_files(tmp_path)[0], "--pmids", str(pmids), "-o", str(output)])
+    assert (status, len(read_lines(output)) if output.exists() else 0) == (int(not questions), questions)
+
+
 def test_build_cloze_refuses_unannotated_text_and_keeps_its_input(tmp_path, capsys):
     (tmp_path / "bare.pubtator").write_text(f"7|t|{TITLE}\n7|a|{ABSTRACT}\n")
     assert main(["build-cloze", str(tmp_path / "bare.pubtator"), "-o", str(tmp_path / "out.jsonl")]) == 1

@@ -28,6 +28,19 @@ def test_seeds_from_a_data_set_with_other_columns_and_a_tracker(bert, tmp_path):
     assert len(list(tmp_path.rglob("events.out.tfevents.*"))) == 2
 
 
+def test_student_follows_its_teacher_and_not_wrong_labels(bert, tmp_path):
+    def accuracy(name, rows, **settings):
+        data = {"train": Dataset.from_list(rows), "dev": Dataset.from_list(drug_questions(32, 1))}
+        settings |= {"encoder": bert, "output": str(tmp_path / name), "epochs": 4, "batch_size": 8, "keep": "last"}
+        model = train(load_recipe("mention-adapt", **data, **settings, **SMALL))
+        return model.config.provenance["scores"][0]["metrics"]["accuracy"]
+
+    rows = drug_questions(96)
+    wrong = [row | {"answer": min(set(row["candidates"]) - {row["answer"]})} for row in rows]
+    assert accuracy("teacher", rows) >= 0.9
+    assert accuracy("student", wrong, teacher=str(tmp_path / "teacher"), teacher_weight=1) >= 0.9
+
+
 @pytest.mark.parametrize("recipe", ["yesno-cpu", "yesno-adapt"])
 def test_model_trained_on_maybe_answers_it(tmp_path, recipe):
     findings = {"yes": "Bleeding fell.", "no": "Stroke raised.", "maybe": "Mice treated."}
