@@ -37,20 +37,36 @@ class Mix:
 
 
 # By source, or for BioASQ by answer or type. Its rare "no" questions get more sentences.
-_MIXES = {
-    "factoid": Mix(4, 2.5, 4.5, 0.4),
-    "list": Mix(4, 2, 3.5, 0.2),
-    "summary": Mix(2.5, 0, 2.5, 0.2),
-    "yes": Mix(4, 1, 4, 0.4),
-    "no": Mix(8, 1, 3),
-    "squad": Mix(0.3, 0.3, 0.1, whole_paper=1),
-    "pubmedqa": Mix(2, 1.6, 1, 0.1),
-    "scifact": Mix(2, 1.5, 0.5, 0.1),
-    "effects": Mix(1, 0.3, 0.1, 0.06, whole_paper=0.15),
-    "titles": Mix(1.2, 0.3, 0.8, 0.4),
-    "denials": Mix(1, 0, 0.3, 0.25),
-    "papers": Mix(1, 0.3, 0.6, 0.3),
+_FIRST_MIX = {
+    "factoid": Mix(1.8, 1.5, 1.5, 0.3),
+    "list": Mix(1.8, 1.2, 1.2, 0.15),
+    "summary": Mix(0.8, 0, 0.6, 0.1),
+    "yes": Mix(2, 0.5, 1.2, 0.3),
+    "no": Mix(6, 0.5, 0.9, 0),
+    "squad": Mix(0.6, 0.6, 0.1),
+    "pubmedqa": Mix(2, 1.6, 0.3, 0.1),
+    "scifact": Mix(2, 1.2, 0.1, 0.1),
+    "effects": Mix(1, 0.3, 0.1, 0.06),
+    "titles": Mix(1.2, 0.3, 0.2, 0.4),
+    "denials": Mix(1, 0, 0, 0.25),
+    "papers": Mix(1, 0.3, 0.3, 0.3),
 }
+# For a model that knows the stances already: more of what a search brings up wrongly, and of whole papers.
+_SEARCH_MIX = {
+    "factoid": Mix(1.5, 0.8, 1.7, 0.15),
+    "list": Mix(1.3, 0.6, 1.4, 0.1),
+    "summary": Mix(0.5, 0, 0.6),
+    "yes": Mix(1.5, 0.3, 2.4, 0.2),
+    "no": Mix(4, 0.3, 2),
+    "squad": Mix(0, whole_paper=0.9),
+    "pubmedqa": Mix(1, 0.5, 1),
+    "scifact": Mix(1.2, 0.7, 0.4),
+    "effects": Mix(0.1, 0, 0.06, whole_paper=0.3),
+    "titles": Mix(0.5, 0.1, 0.6, 0.2),
+    "denials": Mix(0.6, 0, 0.3),
+    "papers": Mix(0.5, 0.1, 0.6, 0.2),
+}
+MIXES = {"stances": _FIRST_MIX, "search": _SEARCH_MIX}
 
 
 @dataclass(frozen=True)
@@ -92,8 +108,8 @@ def names_answer(question: LabelledQuestion, text: str) -> bool:
 
 
 class ExampleMaker:
-    def __init__(self, data: EvidenceData, rng: random.Random) -> None:
-        self.rng, self.pool = rng, PaperPool(all_papers(data))
+    def __init__(self, data: EvidenceData, rng: random.Random, mix: str) -> None:
+        self.rng, self.pool, self.mixes = rng, PaperPool(all_papers(data)), MIXES[mix]
         self.names: dict[str, list[str]] = defaultdict(list)
         for paper in data.papers:
             for kind, name in dict.fromkeys((mention.type, mention.text) for mention in paper.mentions):
@@ -104,7 +120,7 @@ class ExampleMaker:
         key = question.source
         if key == "bioasq":
             key = ("no" if question.stance == NO else "yes") if question.type == "yesno" else question.type or "factoid"
-        mix, text = _MIXES[key], question.text
+        mix, text = self.mixes[key], question.text
         if mix.whole_paper and question.full and self.draw(mix.whole_paper):
             yield from self.whole_paper(question, question.full)
         wanted = self.draw(mix.answering)
@@ -127,9 +143,9 @@ class ExampleMaker:
             yield self.item(question, reverse, [replace(first, stance=("against",))])
 
     def whole_paper(self, question: LabelledQuestion, cited: Cited) -> Iterator[Item]:
-        """One sentence of the evidence, and a few of the paper's others that come closest to the question."""
+        """One sentence of the evidence, and one or two of the paper's others that come closest to the question."""
         paper, stance = cited.paper, question.stance or ("none",)
-        closest = [one for one in closest_sentences(question.text, {}, paper, 20) if len(one.text) <= _LONGEST_SENTENCE]
+        closest = [one for one in closest_sentences(question.text, {}, paper, 12) if len(one.text) <= _LONGEST_SENTENCE]
         quoted = [one for one in sentences(paper) if len(one.text) <= _LONGEST_SENTENCE and is_quoted(one, cited)]
         if not quoted:
             return
@@ -145,7 +161,7 @@ class ExampleMaker:
                 labels[one] = {"relevant": False}
             elif role == "method":
                 labels[one] = {"role": "method", "stance": "none"}
-        labels = dict(list(labels.items())[: 5 if question.answers else 2])
+        labels = dict(list(labels.items())[: self.draw(1.5)])
         labels[best] = {"relevant": True, "stance": stance, "role": FINDING if question.stance else None}
         item = Asked(question.text, paper, list(labels)).as_item()
         yield item | {"sentences": [span | own for span, own in zip(item["sentences"], labels.values(), strict=True)]}
@@ -236,11 +252,11 @@ class ExampleMaker:
         own = {cited.paper.text for cited in question.cited}
         key_terms = set(self.pool.rarest(question.text)[: 2 if question.type == "summary" else 3])
         ranked: list[tuple[float, Example]] = []
-        for paper in self.pool.search(question.text, len(own) + 25):
+        for paper in self.pool.search(question.text, len(own) + 12):
             may_answer = names_answer(question, paper.text) if question.answers else key_terms <= terms(paper.text)
             if paper.text in own or may_answer or paper.title in {cited.paper.title for cited in question.cited} - {""}:
                 continue
-            if len(ranked) == 2 * count + 4:
+            if len(ranked) == count + 4:
                 break
             scored = [(self.pool.overlap(question.text, one.sentence.text), one) for one in self.sentences(paper)]
             overlap, best = max(scored, key=lambda pair: pair[0], default=(1, None))

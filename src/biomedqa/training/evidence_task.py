@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import NonNegativeInt
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -43,7 +43,7 @@ class EvidenceSettings(Settings):
     cited_abstracts: list[str] = []
     test: list[str] = []
     paper_questions: NonNegativeInt = 300
-    draws: PositiveInt = 1
+    mix: Literal["stances", "search"] = "stances"
 
 
 class EvidenceTask(TrainingTask):
@@ -83,11 +83,10 @@ class EvidenceTask(TrainingTask):
         for paper in rng.sample(data.papers, min(len(data.papers), self.settings.paper_questions)):
             yield from paper_question(paper, rng)
 
-    def items(self, data: EvidenceData, draws: int = 1) -> list[Item]:
-        """Each draw gives every question other sentences, and the made-up questions other words."""
+    def items(self, data: EvidenceData) -> list[Item]:
         rng = random.Random(self.recipe.seed)
-        maker, items, counts = ExampleMaker(data, rng), [], Counter[str]()
-        for question in (question for _ in range(draws) for question in self.questions(data, rng)):
+        maker, items, counts = ExampleMaker(data, rng, self.settings.mix), [], Counter[str]()
+        for question in self.questions(data, rng):
             for item in maker.items(question):
                 items.append(item)
                 counts[question.source] += len(item["sentences"])
@@ -95,7 +94,10 @@ class EvidenceTask(TrainingTask):
         return items
 
     def train_items(self) -> list[Item]:
-        return self.items(self.training, self.settings.draws)
+        typed = [question for question in self.training.questions if question.type]
+        # The way that BioASQ types its questions has drifted, so the later files count twice.
+        again = [{"question": question.text, "type": question.type} for question in typed[len(typed) // 2 :]]
+        return self.items(self.training) + (again if self.settings.mix == "stances" else [])
 
     def lengths(self, items: Sequence[Mapping[str, Any]]) -> list[int]:
         return [

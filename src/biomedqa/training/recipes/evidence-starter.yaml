@@ -1,4 +1,4 @@
-# The evidence starter: a low-rank update of a small entailment model. A few minutes on a GPU.
+# The evidence starter: a low-rank update of a small entailment model. About 80 minutes on one core with bf16.
 model: evidence-reader
 encoder: cross-encoder/nli-deberta-v3-xsmall
 encoder_revision: a150876415327c80daeff35ca6f68f5ed8cf5c24
@@ -36,13 +36,13 @@ notes: >-
   It judges one sentence at a time, so it misses a finding that takes several. It knows nothing of a study's size or
   quality.
 
-draws: 6
-paper_questions: 1000
-
-lora_rank: 32
+lora_rank: 16
 epochs: 1
-batch_size: 32
-encoder_lr: 7e-4
+batch_size: 12
+encoder_lr: 1e-3
 head_lr: 1.5e-3
 warmup: 0.04
-workers: 4
+encoder_dropout: false
+stages:
+  - {mix: stances}
+  - {mix: search, seed: 1, batch_size: 10, encoder_lr: 7e-4, head_lr: 1e-3}
