@@ -168,7 +168,7 @@ def test_published_checkpoint_still_gives_its_scores(folder):
     expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
     pipe = pipeline(model=folder, dtype="float32", device="cpu")
     assert type(pipe.model) is MODELS[folder.name]
-    assert pipe(expected["question"]) == close_to(expected["answer"], 1e-4)
+    assert pipe([expected["question"]])[0] == close_to(expected["answer"], 1e-4)
     assert raw_scores(pipe.model, expected["question"]) == close_to(expected["outputs"], 1e-4)
 
 

@@ -26,6 +26,6 @@ for kind, model in models.items():
         path.write_text(json.dumps(json.loads(path.read_bytes()), separators=(",", ":")) + "\n")
     question = QUESTIONS[model.config.task]
     pipe = pipeline(model=folder, dtype="float32", device="cpu")
-    expected = {"question": question, "answer": pipe(question), "outputs": raw_scores(pipe.model, question)}
+    expected = {"question": question, "answer": pipe([question])[0], "outputs": raw_scores(pipe.model, question)}
     (folder / "expected.json").write_text(json.dumps(expected) + "\n")
     print(folder)

@@ -26,9 +26,9 @@ def from_folder(job):
     processor = AutoProcessor.from_pretrained(job["folder"], trust_remote_code=True)
     model.save_pretrained(job["copy"])
     return {
-        "folder": pipe(job["question"]),
+        "folder": pipe([job["question"]])[0],
         "folder_snippet": example,
-        "parts": type(pipe)(model, processor, device="cpu")(job["question"]),
+        "parts": type(pipe)(model, processor, device="cpu")([job["question"]])[0],
         "module": type(model).__module__,
     }
 
@@ -36,7 +36,7 @@ def from_folder(job):
 def from_hub(job):
     pipe, example = run(job["snippet"])
     pipe.push_to_hub(job["repo_id"])
-    return {"hub": pipe(job["question"]), "snippet": example}
+    return {"hub": pipe([job["question"]])[0], "snippet": example}
 
 
 jobs = json.load(sys.stdin)
