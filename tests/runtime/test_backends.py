@@ -11,6 +11,7 @@ from biomedqa.hub.loading import load_pipeline
 from biomedqa.modeling.encoders import read_with_torch, using
 from biomedqa.registry import TASKS
 from biomedqa.runtime import backends, onnx_export, onnx_graphs, onnx_session
+from biomedqa.runtime.onnx_weights import rounded
 
 QUESTION = QUESTIONS["cloze-qa"]
 
@@ -41,10 +42,13 @@ def test_fp32_hands_over_to_onnx_and_gives_the_same_answers(model, monkeypatch):
     assert isinstance(session_of(model, False), onnx_session.Session)
 
 
-@pytest.mark.parametrize("without_vnni", [False, True])
-def test_int8_is_close_and_does_not_depend_on_the_batch(model, monkeypatch, without_vnni):
-    if without_vnni:
-        monkeypatch.setattr(onnx_session, "_int8_sums_overflow", lambda: True)
+def test_rounded_weights_cannot_overflow_the_sums_of_avx2():
+    torch.manual_seed(0)
+    steps = rounded(torch.nn.Linear(64, 32))["steps"].int()
+    assert 255 * (steps[::2] + steps[1::2]).abs().max() < 2**15 and steps.abs().max() >= 63
+
+
+def test_int8_is_close_and_does_not_depend_on_the_batch(model):
     other = QUESTION | {"context": "Warfarin!!! aspirin heparin imatinib 9 9 9."}
     alone, exact = answer(model, "int8"), answer(model, "fp32")
     assert scores(alone) != scores(exact) and scores(alone) == close_to(scores(exact), 0.03)
@@ -78,10 +82,9 @@ def test_graph_is_made_once_holds_no_weights_and_is_remade_if_damaged(bert, mode
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_shipped_graphs_fit_the_starters(task, monkeypatch):
+def test_shipped_graphs_fit_the_starters(task):
     pipe = load_pipeline(task, device="cpu")
     assert "int8_check" in pipe.model.config.provenance
-    monkeypatch.setattr(onnx_session, "_int8_sums_overflow", lambda: True)
     checked = []
 
     def check(network, packed):

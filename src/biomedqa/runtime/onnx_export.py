@@ -97,9 +97,8 @@ def export(network: PreTrainedModel, int8: bool) -> bytes:
 
 def _without_weights(model: onnx.ModelProto, names: set[str]) -> onnx.ModelProto:
     """Also drops the exporter's notes, which hold local paths."""
-    _name_second_uses(model.graph)
     for tensor in model.graph.initializer:
-        if tensor.name.removeprefix("network.").removesuffix(".again") in names:
+        if tensor.name.removeprefix("network.") in names:
             tensor.ClearField("raw_data")
             tensor.data_location = onnx.TensorProto.EXTERNAL
             tensor.external_data.add(key="location", value="given")
@@ -112,14 +111,3 @@ def _without_weights(model: onnx.ModelProto, names: set[str]) -> onnx.ModelProto
     # ONNX Runtime reads only the formats that it knows, and nothing here needs a newer one.
     model.ir_version = 10
     return model
-
-
-def _name_second_uses(graph: onnx.GraphProto) -> None:
-    """DeBERTa uses two layers twice. ONNX Runtime fails on shared int8 weights when it adapts them to AVX2."""
-    tensors, seen = {tensor.name: tensor for tensor in graph.initializer}, set()
-    for node in graph.node:
-        if node.op_type == "DynamicQuantizeMatMul" and (name := node.input[1]) in tensors:
-            if name in seen:
-                node.input[1] = f"{name}.again"
-                graph.initializer.add(name=node.input[1], dims=tensors[name].dims, data_type=tensors[name].data_type)
-            seen.add(name)

@@ -19,12 +19,6 @@ def _threads(count: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count)
 
 
-def _int8_sums_overflow() -> bool:
-    """They do without VNNI. ONNX Runtime then has a slower kernel that gives the right sums."""
-    has = torch.cpu.get_capabilities()
-    return not (has.get("avx512_vnni") or has.get("avx_vnni") and not has.get("avx512_f"))
-
-
 class Session:
     """Windows never share a call. That needs no padding, and int8's scales can't depend on the rest of a batch."""
 
@@ -34,10 +28,8 @@ class Session:
         options.intra_op_num_threads, options.log_severity_level = 1, 3
         # A plan is kept for each length, and lengths seldom repeat.
         options.enable_mem_pattern = False
-        if _int8_sums_overflow():
-            options.add_session_config_entry("session.x64quantprecision", "1")
         weights = graph_weights(network, int8, sample)
-        named = {f"network.{name}{use}": weight for name, weight in weights.items() for use in ("", ".again")}
+        named = {f"network.{name}": weight for name, weight in weights.items()}
         used = [name for name in named if name.encode() in graph]
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(named[name].contiguous().numpy()) for name in used]
         options.add_external_initializers(used, values)

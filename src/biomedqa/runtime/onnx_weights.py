@@ -33,7 +33,9 @@ def rounded(layer: nn.Linear, sizes: torch.Tensor | None = None) -> dict[str, to
             torch.ones(len(weight)) if sizes is None else sizes.clamp(min=1e-2) / weight.abs().amax(1).clamp(min=1e-3)
         )
         weight, parts = weight * moved.sqrt()[:, None], {"channels": moved.rsqrt()}
-    scales = weight.abs().amax(0).clamp(min=1e-20) / 127
+    # Without VNNI, x86 adds each two neighbouring products in 16 bits. So the sum of two weights must fit in 8 too.
+    pairs = weight[:-1:2] + weight[1::2]
+    scales = torch.cat([weight, pairs]).abs().amax(0).clamp(min=1e-20) / 127
     return parts | {"steps": (weight / scales).round_().to(torch.int8).contiguous(), "scales": scales}
 
 
