@@ -34,11 +34,10 @@ def main() -> None:
         ours = load_pipeline(None, task)
         items = [{"question": question.body, "context": question.passages} for question in questions]
         pairs = []
-        for one in (ours.preprocess(ours.processor.read(item)) for item in items):
-            for sentence in one.sentences:
-                texts = (
-                    (sentence.text, as_statement(one.question)) if task == "yesno-qa" else (one.question, sentence.text)
-                )
+        for item in items:
+            asked = str(item["question"])
+            for sentence in ours.preprocess(ours.processor.read(item)).sentences:
+                texts = (sentence.text, as_statement(asked)) if task == "yesno-qa" else (asked, sentence.text)
                 pairs.append(dict(zip(("text", "text_pair"), texts, strict=True)))
         # A stock network with our encoder's weights. Its head is untrained, which costs the same.
         network = AutoModelForSequenceClassification.from_config(ours.model.encoder.config).eval()

@@ -1,6 +1,7 @@
 """Training the evidence reader and the field extractor."""
 
 import json
+import random
 
 import pytest
 import tiny
@@ -9,9 +10,10 @@ from transformers import pipeline
 from biomedqa import FieldExtractor
 from biomedqa.data.documents import Document
 from biomedqa.data.evidence_files import Cited, EvidenceData, LabelledQuestion
-from biomedqa.data.trial_labels import for_training, read_labelled
+from biomedqa.data.trial_labels import LabelledPaper, for_training, read_labelled
 from biomedqa.metrics.cells import Marked, cell_f1
 from biomedqa.training.evidence_papers import HeldOut
+from biomedqa.training.extraction_task import variant
 from biomedqa.training.recipe import load_recipe
 from biomedqa.training.run import train
 
@@ -125,3 +127,15 @@ def test_adapting_learns_a_new_column_from_corrections(bert, tmp_path):
         context="Trial 7. The mice were treated with insulin.", columns=["What did the mice get?"]
     )
     assert (row["What did the mice get?"]["answer"], row["What did the mice get?"]["field"]) == ("insulin", "Drug")
+
+
+def test_a_variant_keeps_each_label_on_its_own_words():
+    text = "Gout is common. We gave zorbamine to 120 adults. It was cheap. Pain fell. Rash came in 7. We thank them."
+    labels = {"size": "120 adults", "across": "fell. Rash", "drug": "zorbamine"}
+    fields = {name: [(text.index(said), text.index(said) + len(said))] for name, said in labels.items()}
+    variants = [variant(LabelledPaper(text, fields | {"absent": []}), random.Random(seed)) for seed in range(30)]
+    for one in variants:
+        found = {name: [one.text[start:end] for start, end in spans] for name, spans in one.fields.items()}
+        assert found.pop("size")[0][2:] == "0 adults"
+        assert found == {"across": ["fell. Rash"], "drug": ["zorbamine"], "absent": []}
+    assert len({len(one.text) for one in variants}) > 3 and not all("120" in one.text for one in variants)

@@ -5,7 +5,7 @@ import random
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import cycle
+from itertools import cycle, pairwise
 from pathlib import Path
 from statistics import fmean
 from typing import Any, cast
@@ -23,7 +23,8 @@ from ..data.trial_labels import LabelledPaper, for_training, read_labelled
 from ..metrics.calibration import fit_by_group
 from ..metrics.cells import Marked, cell_f1, mark, right_when_sure
 from ..modeling.extraction import Cell
-from ..modeling.text import words
+from ..modeling.sentences import sentence_spans
+from ..modeling.text import Span, words
 from ..pipelines.pipeline_base import ReaderPipeline
 from ..pipelines.pipeline_extraction import ExtractionPipeline
 from ..runtime.sharding import answer_sharded
@@ -46,6 +47,7 @@ class ExtractionSettings(Settings):
     other_questions: list[str] = []
     holdout: Share = 0.2
     wordings: NonNegativeInt = 0
+    variants: NonNegativeInt = 0
 
 
 def wordings(count: int, rng: random.Random) -> list[tuple[str, str | None]]:
@@ -61,6 +63,20 @@ def wordings(count: int, rng: random.Random) -> list[tuple[str, str | None]]:
         text = " ".join(text.split()).replace(" ?", "?")
         drawn.append((text.rstrip("?") if rng.random() < 0.15 else text, name))
     return drawn
+
+
+def variant(paper: LabelledPaper, rng: random.Random) -> LabelledPaper:
+    """With other digits, and without some sentences that hold no label. A few papers are otherwise learnt by heart."""
+    labelled = [span for spans in paper.fields.values() for span in spans]
+    starts = [0, *(start for start, _ in sentence_spans(paper.text)[1:])]
+    text, fields = "", {name: list[Span]() for name in paper.fields}
+    for first, last in pairwise([*starts, len(paper.text)]):
+        if rng.random() < 0.5 or any(start < last and first < end for start, end in labelled):
+            shift, text = len(text) - first, text + paper.text[first:last]
+            for name, spans in paper.fields.items():
+                fields[name] += [(start + shift, end + shift) for start, end in spans if first <= start < last]
+    digits = str.maketrans("123456789", "".join(rng.sample("123456789", 9)))
+    return LabelledPaper(text.translate(digits), fields, paper.corpus) if text else paper
 
 
 def _key(paper: LabelledPaper) -> tuple[str, ...]:
@@ -101,7 +117,8 @@ class ExtractionTask(TrainingTask):
         return kept, dev
 
     def train_items(self) -> list[dict[str, Any]]:
-        papers = self.split[0]
+        rng, papers = random.Random(self.recipe.seed), self.split[0]
+        papers = papers + [variant(paper, rng) for paper in papers * self.settings.variants]
         items: list[dict[str, Any]] = [
             {
                 "context": one.text,

@@ -4,7 +4,8 @@ start_from: starter
 data_name: held-out papers
 
 lora_rank: 16
-epochs: 12
+variants: 7
+epochs: 2
 # A few held-out papers are too few to choose an epoch by, and an early one is too unsure to fill its cells.
 keep: last
 holdout: 0.1
