@@ -29,3 +29,19 @@ def test_bf16_attention_runs_as_plain_products_and_gives_torchs_result():
         attended, ours = traced(attend)
     assert "aten::scaled_dot_product_attention" in stock - ours
     torch.testing.assert_close(attended.float(), expected, atol=0.03, rtol=0.02)
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5])
+def test_attention_drops_its_share_and_follows_the_seed(share):
+    def weights(seed):
+        torch.manual_seed(seed)
+        flat, values = torch.zeros(1, 3, 255, 255), torch.eye(255).expand(1, 3, -1, -1)
+        with kernels.cpu_kernels(flat.device):
+            return 255 * torch.nn.functional.scaled_dot_product_attention(flat, flat, values, dropout_p=share)
+
+    dropped, operators = traced(lambda: weights(0))
+    assert "aten::bernoulli_" not in operators
+    assert dropped.unique().tolist() == pytest.approx([0, 1 / (1 - share)])
+    for part in range(4):
+        assert (dropped.flatten()[part::4] == 0).float().mean().item() == pytest.approx(share, abs=0.01)
+    assert dropped.equal(weights(0)) and not dropped.equal(weights(1))
