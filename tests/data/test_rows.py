@@ -79,6 +79,8 @@ def test_class_labels_become_their_names():
 def test_a_column_a_field(path):
     [paper] = read_labelled(save([{"context": TEXT, "side_effects": "rash; nausea", "dose": ""}], path))
     assert paper.fields == {"side_effects": [(34, 38), (43, 49)], "dose": []}
+    [paper] = read_labelled(save([{"context": "Of 225 adults, 7 had 7.0 mg.", "size": 225.0, "dose": 7.0}], path))
+    assert paper.fields == {"size": [(3, 6)], "dose": [(21, 24)]}
     with pytest.raises(ValueError, match="'fever', is not in its text"):
         read_labelled(save([{"context": TEXT, "side_effects": "fever"}], path))
 

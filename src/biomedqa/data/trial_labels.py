@@ -107,7 +107,8 @@ def _found(name: str, cell: object, text: str) -> list[Span]:
     values = cell if isinstance(cell, list) else [] if cell is None else str(cell).split(";")
     spans = []
     for value in filter(None, (str(value).strip() for value in values)):
-        if not (places := list(find_whole(value, text))):
+        # pandas writes 225 as 225.0 in a column that has blanks.
+        if not (places := list(find_whole(value, text)) or list(find_whole(value.removesuffix(".0"), text))):
             raise ValueError(f"its {name}, {value!r}, is not in its text")
         spans += places[:1]
     return spans
