@@ -1,7 +1,9 @@
 """What the cloze readers share: writing entities out, finding their tokens, the loss, and ranking candidates."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NotRequired, TypedDict
 
 import numpy as np
@@ -37,6 +39,7 @@ class ClozeTokens:
     context: Tokens
     question_ids: np.ndarray
     blank: int  # among the question's tokens
+    blanks: np.ndarray  # that one, and those of `ClozeQuestion.hidden`
     mentions: np.ndarray  # [mentions, 2], half-open ranges of context tokens
     mention_candidate: np.ndarray  # [mentions]
     question_mentions: list[tuple[int, int, int]]  # candidate, and a range of question tokens
@@ -101,29 +104,31 @@ class ClozeProcessor(ReaderProcessor[ClozeQuestion, EncodedCloze]):
             question.context, [(span, new) for one, new in zip(candidates, written, strict=True) for span in one.spans]
         )
         named = [(index, span) for index, one in enumerate(candidates) for span in one.question_spans]
+        blanks = sorted((question.blank, *question.hidden))
         asked, asked_spans = _rewrite(
-            question.question, [(question.blank, ""), *((span, written[index]) for index, span in named)]
+            question.question, [*((span, "") for span in blanks), *((span, written[index]) for index, span in named)]
         )
-        cut = int(asked_spans[0, 0])
-        context, left, right = self.windower.tokenize([text, asked[:cut].rstrip(), asked[cut:]])
+        cuts = [0, *asked_spans[: len(blanks), 0].tolist()]
+        texts = [*(asked[start:end].rstrip() for start, end in pairwise(cuts)), asked[cuts[-1] :]]
+        context, *pieces = self.windower.tokenize([text, *texts])
         if not len(context):
             raise ValueError("'context' holds nothing that this model can read.")
         first, last = context.covering(spans[:, 0], spans[:, 1])
         # A tokenizer may drop every character of a mention; it then gets the token beside it.
         first = np.minimum(first, len(context) - 1)
+        # Each piece but the first follows a mask token.
+        starts = np.cumsum([0, *(len(piece) + 1 for piece in pieces[:-1])])
         question_mentions = []
-        for (index, _), (start, end) in zip(named, asked_spans[1:], strict=True):
-            tokens = (
-                left.covering(start, end)
-                if start < cut
-                else np.add(right.covering(start - cut, end - cut), len(left) + 1)
-            )
-            question_mentions.append((index, int(tokens[0]), int(tokens[1])))
+        for (index, _), span in zip(named, asked_spans[len(blanks) :], strict=True):
+            at = bisect_right(cuts, span[0]) - 1
+            begin, end = starts[at] + pieces[at].covering(*(span - cuts[at]))
+            question_mentions.append((index, int(begin), int(end)))
         return ClozeTokens(
             text,
             context,
-            np.concatenate([left.ids, [self.tokenizer.mask_token_id], right.ids]),
-            len(left),
+            np.concatenate([np.append(piece.ids, self.tokenizer.mask_token_id) for piece in pieces])[:-1],
+            int(starts[blanks.index(question.blank) + 1] - 1),
+            starts[1:] - 1,
             np.stack([first, np.maximum(last, first + 1)], axis=1),
             np.repeat(np.arange(len(candidates)), [len(one.spans) for one in candidates]),
             question_mentions,

@@ -37,6 +37,14 @@ class ClozeQuestion:
     candidates: list[Candidate]
     absent: list[str]  # labels of candidates with no mention in the context
     has_identifiers: bool
+    # Other questions' blanks in the same sentence, when training answers several in one pass.
+    hidden: tuple[Span, ...] = ()
+
+    @property
+    def places(self) -> dict[Span, str | None]:
+        """The question's spans that stand for a candidate, in order, each with its label. The blank has None."""
+        named = {span: one.label for one in self.candidates for span in one.question_spans}
+        return dict(sorted({**named, self.blank: None}.items()))
 
     def label_of(self, answer: str) -> str:
         """The candidate that an answer names, allowing for spacing and then for letter case."""

@@ -150,7 +150,7 @@ def _question_marks(tokens: ClozeTokens, types: np.ndarray) -> np.ndarray:
     marks = np.zeros((len(tokens.question_ids), 4), dtype=np.int64)
     for candidate, first, last in tokens.question_mentions:
         marks[first:last, :2] = _IN_QUESTION, _FIRST_TYPE + types[candidate]
-    marks[tokens.blank, 0] = _BLANK
+    marks[tokens.blanks, 0] = _BLANK
     marks[:, 3] = _SHARED_WORD * np.isin(tokens.question_ids, tokens.context.ids)
     return marks
 

@@ -1,5 +1,6 @@
 """Cloze training data as a memory-mapped `datasets.Dataset`."""
 
+import hashlib
 import json
 import logging
 import os
@@ -11,7 +12,7 @@ from typing import Any
 from datasets import Dataset, Features, Value, concatenate_datasets
 from datasets.exceptions import DatasetGenerationError
 
-from ..modeling.cloze_questions import gold_answer, read_cloze
+from ..modeling.cloze_questions import ClozeQuestion, gold_answer, read_cloze
 from .cloze_building import build_questions
 from .exports import read_documents
 from .files import PathLike, file_hash
@@ -21,13 +22,19 @@ from .row_sources import local_path
 logger = logging.getLogger(__name__)
 
 # Rows are kept as JSON, since BioMRC's and plain ones have different fields.
-_FEATURES = Features(row=Value("string"), abstract=Value("string"), length=Value("int64"), fault=Value("string"))
+_FEATURES = Features(
+    row=Value("string"),
+    abstract=Value("string"),
+    sentence=Value("string"),
+    length=Value("int64"),
+    fault=Value("string"),
+)
 
 
 def load_cloze(paths: Sequence[PathLike], **building: Any) -> Dataset:
-    """The usable questions, with columns `row` (JSON), `abstract` (its key) and `length`. Logs what is dropped.
+    """The usable questions, with columns `row` (JSON), `abstract` and `sentence` (keys) and `length`.
 
-    Annotated abstracts give questions through `build_questions`, which takes `building`.
+    Logs what is dropped. Annotated abstracts give questions through `build_questions`, which takes `building`.
     """
     return concatenate_datasets([_load_file(local_path(path), building) for path in paths])
 
@@ -60,7 +67,7 @@ def _records(path: str, building: Any, content: str) -> Iterator[dict[str, Any]]
         try:
             yield _record(row)
         except ValueError as error:
-            yield {"row": "", "abstract": "", "length": 0, "fault": str(error)}
+            yield {"row": "", "abstract": "", "sentence": "", "length": 0, "fault": str(error)}
 
 
 def _record(row: Row) -> dict[str, Any]:
@@ -69,4 +76,14 @@ def _record(row: Row) -> dict[str, Any]:
     question = read_cloze(row)
     if question.index_of(gold_answer(row)) is None:
         raise ValueError("the answer has no mention of its own in the context")
-    return {"row": json.dumps(row), "abstract": abstract_key(row), "length": len(question.context), "fault": ""}
+    keys = {"abstract": abstract_key(row), "sentence": sentence_key(question, gold_answer(row))}
+    return {"row": json.dumps(row), **keys, "length": len(question.context), "fault": ""}
+
+
+def sentence_key(question: ClozeQuestion, answer: str) -> str:
+    """The same for questions that differ only in which of a sentence's candidates is the blank."""
+    parts, read = [question.context], 0
+    for (start, end), label in question.places.items():
+        parts += [question.question[read:start].strip(), label or question.label_of(answer)]
+        read = end
+    return hashlib.sha1(json.dumps([*parts, question.question[read:].strip()]).encode()).hexdigest()[:16]

@@ -23,8 +23,10 @@ from ..modeling.cloze import ClozeProcessor
 from ..modeling.cloze_questions import gold_answer
 from ..modeling.ensemble import WeightedEnsemble
 from ..modeling.fields import Item
+from ..modeling.mention import MentionReaderConfig
 from ..pipelines.pipeline_base import ReaderPipeline
 from ..runtime.sharding import answer_sharded
+from .cloze_blanks import Passes, collate_shared, hiding_each_other
 from .cloze_cache import cache_rows, collate_cached
 from .precision import half_precision
 from .recipe import data_files
@@ -43,6 +45,7 @@ class ClozeSettings(Settings):
     forms: list[Form] = Field(default=["rows"], min_length=1)
     holdout: float = Field(default=0.0, ge=0, lt=1)
     max_dev: PositiveInt | None = None
+    blanks: PositiveInt = 1
     cache_frozen: bool = True
     teacher: str | None = None
     teacher_weight: Share = 0.7
@@ -62,13 +65,22 @@ def _sample(dataset: Dataset, size: int | None, seed: int) -> Dataset:
     return dataset.select(np.sort(np.random.default_rng(seed).permutation(len(dataset))[:size]))
 
 
-def _collate_rows(processor: ClozeProcessor, teacher: ClozeProcessor | None, items: Sequence[Item]) -> dict[str, Any]:
-    rows = [json.loads(str(item["row"])) for item in items]
+def _collate_rows(
+    processor: ClozeProcessor, teacher: ClozeProcessor | None, is_shared: bool, items: Sequence[Item]
+) -> dict[str, Any]:
+    passes = [list(map(json.loads, cast(list[str], item["rows"] if is_shared else [item["row"]]))) for item in items]
+    rows = [row for group in passes for row in group]
     # Both models get one reading of each question, so that their candidates are in one order.
-    questions = list(map(processor.read, rows))
-    encoded = list(map(processor.encode, questions))
-    batch = processor.collate(encoded) | processor.labels(encoded, rows)
-    return batch | ({"teacher": teacher.collate(list(map(teacher.encode, questions)))} if teacher else {})
+    read = [list(map(processor.read, group)) for group in passes]
+    shown = map(hiding_each_other, read, passes) if is_shared else read
+    encoded = [processor.encode(question) for group in shown for question in group]
+    batch = (collate_shared(processor, encoded) if is_shared else processor.collate(encoded)) | processor.labels(
+        encoded, rows
+    )
+    if teacher is None:
+        return batch
+    # A teacher may never have seen several blanks, so it gets each question as it was asked.
+    return batch | {"teacher": teacher.collate([teacher.encode(question) for group in read for question in group])}
 
 
 class ClozeTask(TrainingTask):
@@ -78,6 +90,11 @@ class ClozeTask(TrainingTask):
 
     @classmethod
     def check_recipe(cls, recipe: Recipe) -> None:
+        has_several = any(cast(ClozeSettings, stage.data).blanks > 1 for stage in recipe.stages)
+        if has_several and recipe.model != MentionReaderConfig.model_type:
+            raise ValueError(
+                f"Only a mention-reader trains on several `blanks`, and this recipe trains a {recipe.model}."
+            )
         if recipe.model != WeightedEnsemble.config_class.model_type:
             return super().check_recipe(recipe)
         members = recipe.member_recipes
@@ -133,10 +150,12 @@ class ClozeTask(TrainingTask):
                 "%s training questions share an abstract with dev, so dev figures will flatter.", f"{overlap:,}"
             )
         kept = [index for index, key in enumerate(abstracts) if held_back(key, data.holdout) == self.is_ensemble]
+        if data.blanks > 1:
+            return Passes(dataset.select(kept), data.blanks, self.recipe.seed)
         return self._prepared(_sample(dataset.select(kept), self.recipe.max_examples, self.recipe.seed))
 
     def lengths(self, items: Dataset) -> Sequence[int]:
-        return items.select_columns("length")[:]["length"]
+        return items.lengths if isinstance(items, Passes) else items.select_columns("length")[:]["length"]
 
     @cached_property
     def teacher(self) -> ReaderModel | None:
@@ -148,7 +167,9 @@ class ClozeTask(TrainingTask):
     def collator(self) -> Collator:
         if self.cached:
             return collate_cached
-        return partial(_collate_rows, self.model.processor, self.teacher and self.teacher.processor)
+        return partial(
+            _collate_rows, self.model.processor, self.teacher and self.teacher.processor, self.settings.blanks > 1
+        )
 
     def loss(self, model: torch.nn.Module, batch: dict[str, Any]) -> torch.Tensor:
         output = model(**{name: value for name, value in batch.items() if name != "teacher"})
