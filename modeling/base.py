@@ -456,5 +456,5 @@ def _note_training(model: ReaderModel, inputs: object, output: object) -> None:
     loss = output[0] if isinstance(output, tuple) and not output[0].dim() else getattr(output, "loss", None)
     if model.training and getattr(loss, "requires_grad", False):
         model.config.trained = True
-        for measured in ("scores", "int8_check"):
+        for measured in ("scores", "int8_check", "base_unchanged"):
             model.config.provenance.pop(measured, None)

@@ -69,7 +69,7 @@ class ClozeAnswer(RankedCandidate):
     ranking: list[RankedCandidate]
 
 
-def _rewrite(text: str, edits: Sequence[tuple[Span, str | None]]) -> tuple[str, np.ndarray]:
+def rewrite(text: str, edits: Sequence[tuple[Span, str | None]]) -> tuple[str, np.ndarray]:
     """Replace spans that don't overlap, or keep those given None. Returns the new text, and each span in it."""
     pieces, spans, read, written = [], np.zeros((len(edits), 2), dtype=np.int64), 0, 0
     for index in sorted(range(len(edits)), key=lambda index: edits[index][0]):
@@ -87,7 +87,7 @@ class ClozeProcessor(ReaderProcessor[ClozeQuestion, EncodedCloze]):
     def read(self, item: Item) -> ClozeQuestion:
         return read_cloze(item)
 
-    def _entity_text(self, question: ClozeQuestion, index: int) -> str | None:
+    def entity_text(self, question: ClozeQuestion, index: int) -> str | None:
         names = question.candidates[index].names
         if self.config.entity_mode == "identifiers":
             return None if question.has_identifiers else f"@entity{index}"
@@ -99,13 +99,13 @@ class ClozeProcessor(ReaderProcessor[ClozeQuestion, EncodedCloze]):
         if self.tokenizer.mask_token_id is None:
             raise ValueError("This encoder's tokenizer has no mask token to stand for the blank.")
         candidates = question.candidates
-        written = [self._entity_text(question, index) for index in range(len(candidates))]
-        text, spans = _rewrite(
+        written = [self.entity_text(question, index) for index in range(len(candidates))]
+        text, spans = rewrite(
             question.context, [(span, new) for one, new in zip(candidates, written, strict=True) for span in one.spans]
         )
         named = [(index, span) for index, one in enumerate(candidates) for span in one.question_spans]
         blanks = sorted((question.blank, *question.hidden))
-        asked, asked_spans = _rewrite(
+        asked, asked_spans = rewrite(
             question.question, [*((span, "") for span in blanks), *((span, written[index]) for index, span in named)]
         )
         cuts = [0, *asked_spans[: len(blanks), 0].tolist()]

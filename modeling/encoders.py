@@ -30,6 +30,8 @@ class Packed:
     token_type_ids: torch.Tensor  # [tokens]
     lengths: np.ndarray  # [windows]
     added: torch.Tensor | None = None  # [tokens, embedding], added to the word embeddings
+    # [tokens], for a causal network. Each branch goes on from its window's branch 0, and sees no other.
+    branches: torch.Tensor | None = None
 
 
 class Reading(NamedTuple):
@@ -98,7 +100,12 @@ def read_groups(
             # Not `added[positions]`: padding repeats one position, which makes indexing's backward pass crawl on a GPU.
             extra = torch.nn.functional.embedding(positions, packed.added)
             inputs["inputs_embeds"] = network.get_input_embeddings()(inputs.pop("input_ids")) + extra
-        if device.type == "cuda" and network.config.model_type in _TAKE_FINISHED_MASK:
+        if packed.branches is not None:
+            branch = packed.branches[positions][:, None]
+            seen = ((branch == 0) | (branch == branch.mT)).tril()  # [windows, length, length]
+            inputs["position_ids"] = (seen.sum(-1) - 1) * mask
+            mask = torch.where(seen, 0, -torch.inf)[:, None].to(network.dtype)
+        elif device.type == "cuda" and network.config.model_type in _TAKE_FINISHED_MASK:
             mask = torch.where(mask, 0, -torch.inf)[:, None, None].to(network.dtype)
         with sdpa_kernel(_ATTENTION_KERNELS):
             output = network(**inputs, attention_mask=mask, **options)
@@ -135,8 +142,9 @@ def read_windows(
     token_type_ids: torch.Tensor,
     window_lengths: torch.Tensor,
     added: torch.Tensor | None = None,
+    branches: torch.Tensor | None = None,
 ) -> Reading:
-    return current_backend.get()(network, Packed(input_ids, token_type_ids, on_host(window_lengths), added))
+    return current_backend.get()(network, Packed(input_ids, token_type_ids, on_host(window_lengths), added, branches))
 
 
 def skip_unused_distances(encoder: torch.nn.Module) -> None:

@@ -8,17 +8,22 @@ import torch
 from torch import nn
 from transformers import PreTrainedConfig, PreTrainedTokenizerBase, ProcessorMixin
 
-from .aoa import AoAReaderConfig, AoAReaderForCloze, AoAReaderProcessor
+from .aoa import AoAReaderConfig, AoAReaderForCloze
 from .base import ReaderConfig, ReaderModel
 from .checkpoint_files import Location
 from .cloze import ClozeOutput, ClozeProcessor, EncodedCloze, cloze_output
 from .cloze_questions import ClozeQuestion
 from .fields import Batch, Item
+from .likelihood import LikelihoodReader
+from .mention import MentionReader
 from .model_calls import is_recorded, with_output_options
-from .scibert_max import SciBertMaxConfig, SciBertMaxProcessor, SciBertMaxReader
+from .scibert_max import SciBertMaxConfig, SciBertMaxReader
 from .segments import segment_sum
 
-_MEMBER_CONFIGS = {config.model_type: config for config in (AoAReaderConfig, SciBertMaxConfig)}
+_MEMBERS = {
+    model.config_class.model_type: model
+    for model in (AoAReaderForCloze, SciBertMaxReader, MentionReader, LikelihoodReader)
+}
 
 
 class WeightedEnsembleConfig(ReaderConfig):
@@ -30,26 +35,23 @@ class WeightedEnsembleConfig(ReaderConfig):
     second_config: PreTrainedConfig = None
     mlp_size: int = 64
     temperature: float = 1.0
+    # The second member only chooses among the candidates to which the first gives at least this probability.
+    shortlist: float = 0.0
 
     def __post_init__(self, **kwargs: Any) -> None:
         for name, default in self.sub_configs.items():
             member = getattr(self, name) or default()
             saved = member if isinstance(member, dict) else member.to_dict()
-            if saved["model_type"] not in _MEMBER_CONFIGS:
-                raise ValueError(
-                    f"An ensemble's members are {' or '.join(_MEMBER_CONFIGS)}, not {saved['model_type']}."
-                )
-            setattr(self, name, _MEMBER_CONFIGS[saved["model_type"]](**saved))
+            if saved["model_type"] not in _MEMBERS:
+                raise ValueError(f"An ensemble's members are {' or '.join(_MEMBERS)}, not {saved['model_type']}.")
+            setattr(self, name, _MEMBERS[saved["model_type"]].config_class(**saved))
+        if not 0 <= self.shortlist < 0.5:
+            raise ValueError(f"shortlist must be at least 0 and below 0.5, not {self.shortlist}.")
         super().__post_init__(**kwargs)
 
     @property
     def entity_mode(self) -> str:
         return " + ".join(dict.fromkeys((self.first_config.entity_mode, self.second_config.entity_mode)))
-
-
-_MEMBER_PROCESSORS = {
-    processor.config_class.model_type: processor for processor in (AoAReaderProcessor, SciBertMaxProcessor)
-}
 
 
 class WeightedEnsembleProcessor(ClozeProcessor):
@@ -76,9 +78,12 @@ class WeightedEnsembleProcessor(ClozeProcessor):
     def members(self) -> dict[str, ClozeProcessor]:
         first, second = self.config.first_config, self.config.second_config
         return {
-            "first": _MEMBER_PROCESSORS[first.model_type](self.tokenizer, first),
-            "second": _MEMBER_PROCESSORS[second.model_type](self.second_tokenizer, second),
+            "first": _MEMBERS[first.model_type].processor_class(self.tokenizer, first),
+            "second": _MEMBERS[second.model_type].processor_class(self.second_tokenizer, second),
         }
+
+    def read(self, item: Item) -> ClozeQuestion:
+        return self.members["first"].read(item)
 
     def encode(self, question: ClozeQuestion) -> EncodedCloze:
         parts = {name: member.encode(question) for name, member in self.members.items()}
@@ -90,9 +95,10 @@ class WeightedEnsembleProcessor(ClozeProcessor):
         return batch | {"candidate_mask": batch["first"]["candidate_mask"]}
 
 
-_MEMBERS = {model.config_class.model_type: model for model in (AoAReaderForCloze, SciBertMaxReader)}
 # Keeps one member's certainty from ruling a candidate out altogether.
 _LOG_FLOOR = -12.0
+# Finite, so that an empty shortlist gives no NaN gradients.
+_LEFT_OUT = -1e30
 
 
 class WeightedEnsemble(ReaderModel):
@@ -106,6 +112,11 @@ class WeightedEnsemble(ReaderModel):
         self.weighting = nn.Sequential(
             nn.Linear(6, self.config.mlp_size), nn.Tanh(), nn.Linear(self.config.mlp_size, 1)
         )
+
+    def post_init(self) -> None:
+        super().post_init()
+        # transformers looks for tied weights in a model's own children, and the members are one level further down.
+        self.all_tied_weights_keys = self.get_expanded_tied_weights_keys(all_submodels=True)
 
     @classmethod
     def from_members(cls, first: ReaderModel, second: ReaderModel, **settings: Any) -> Self:
@@ -123,7 +134,9 @@ class WeightedEnsemble(ReaderModel):
     @classmethod
     def from_encoder(cls, name: Location, revision: str | None = None, **settings: Any) -> Self:
         """Both of the paper's readers, untrained, on the same encoder."""
-        return cls.from_members(*(member.from_encoder(name, revision) for member in _MEMBERS.values()), **settings)
+        return cls.from_members(
+            *(member.from_encoder(name, revision) for member in (AoAReaderForCloze, SciBertMaxReader)), **settings
+        )
 
     def get_input_embeddings(self) -> nn.Module:
         return self.members[0].get_input_embeddings()
@@ -142,20 +155,26 @@ class WeightedEnsemble(ReaderModel):
 
         For each member: the candidate's log-probability, its probability, and the top probability for the question.
         """
-        outputs = [
-            member(**inputs, return_dict=True) for member, inputs in zip(self.members, (first, second), strict=True)
-        ]
-        scaled = [
-            output.logits / member.config.temperature for member, output in zip(self.members, outputs, strict=True)
-        ]
-        logs = torch.stack(scaled, dim=-1).log_softmax(1)  # [questions, candidates, 2]
+        leader, follower = self.members
+        output = leader(**first, return_dict=True)
+        own = (output.logits / leader.config.temperature).log_softmax(1)
+        wanted = own.exp() >= self.config.shortlist
+        wanted &= wanted.sum(1, keepdim=True) > 1
+        # A language model is slow, so it is spared the candidates whose scores would be thrown away.
+        spared = {"wanted": wanted} if isinstance(follower, LikelihoodReader) else {}
+        other = (follower(**second, **spared, return_dict=True).logits / follower.config.temperature).log_softmax(1)
+        if self.config.shortlist:
+            # It shares out what the first gave to the shortlist, and agrees on the rest.
+            share = own.masked_fill(~wanted, _LEFT_OUT).logsumexp(1, keepdim=True)
+            other = torch.where(wanted, other.masked_fill(~wanted, _LEFT_OUT).log_softmax(1) + share, own)
+        logs = torch.stack([own, other], dim=-1)  # [questions, candidates, 2]
         scores = logs.exp()
         rows = torch.cat([logs.clamp(min=_LOG_FLOOR), scores, scores.amax(1, keepdim=True).expand_as(scores)], dim=-1)
         slots = first["candidate_mask"].flatten().nonzero()[:, 0]
         return {
             "rows": rows.flatten(0, 1)[slots].to(self.dtype),
             "row_slot": slots,
-            "mention_scores": outputs[0].mention_scores,
+            "mention_scores": output.mention_scores,
         }
 
     @with_output_options

@@ -17,6 +17,7 @@ from .modeling.ensemble import WeightedEnsemble
 from .modeling.evidence import EvidenceReader
 from .modeling.extraction import FieldExtractor
 from .modeling.generator import AnswerGenerator
+from .modeling.likelihood import LikelihoodReader
 from .modeling.mention import MentionReader
 from .modeling.publishing import Publishable
 from .modeling.ranker import SentenceRanker
@@ -32,6 +33,7 @@ __all__ = [
     "AoAReaderForCloze",
     "EvidenceReader",
     "FieldExtractor",
+    "LikelihoodReader",
     "ListReader",
     "MentionReader",
     "SciBertMaxReader",

@@ -13,6 +13,7 @@ from .modeling.ensemble import WeightedEnsemble
 from .modeling.evidence import EvidenceReader
 from .modeling.extraction import FieldExtractor
 from .modeling.generator import AnswerGenerator
+from .modeling.likelihood import LikelihoodReader
 from .modeling.mention import MentionReader
 from .modeling.ranker import SentenceRanker
 from .modeling.scibert_max import SciBertMaxReader
@@ -53,7 +54,7 @@ _PASSAGE = "Imatinib inhibits the BCR-ABL kinase and is the first treatment for 
 _ROWS = (
     Task(
         ClozePipeline,
-        (AoAReaderForCloze, SciBertMaxReader, WeightedEnsemble, MentionReader),
+        (AoAReaderForCloze, SciBertMaxReader, WeightedEnsemble, MentionReader, LikelihoodReader),
         training="cloze_task:ClozeTask",
         example={
             "context": "Patients on warfarin had more bleeding than patients on aspirin.",

@@ -5,7 +5,15 @@ import string
 
 import torch
 from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
-from transformers import AutoConfig, AutoModel, BertTokenizer, PreTrainedTokenizerFast, RobertaTokenizer
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    BertTokenizer,
+    PreTrainedTokenizerFast,
+    RobertaTokenizer,
+)
 
 FAMILIES = ("bert", "roberta", "modernbert")
 POSITIONS = 96
@@ -71,7 +79,22 @@ def save_encoder(family, folder, auto_class=AutoModel, **settings):
     return str(folder)
 
 
+def language_model(encoder, family="llama"):
+    """A causal model with an encoder's size and tokenizer, saved beside it."""
+    folder, config = f"{encoder}-{family}", AutoConfig.from_pretrained(encoder)
+    names = ["vocab_size", "hidden_size", "intermediate_size", "num_hidden_layers", "num_attention_heads"]
+    shape = {name: getattr(config, name) for name in (*names, "max_position_embeddings", "initializer_range")}
+    torch.manual_seed(0)
+    AutoModelForCausalLM.from_config(AutoConfig.for_model(family, **shape, tie_word_embeddings=True)).save_pretrained(
+        folder
+    )
+    AutoTokenizer.from_pretrained(encoder).save_pretrained(folder)
+    return folder
+
+
 def reader(model_class, encoder, **settings):
     """A model with a seeded random head, marked as trained so that pipelines take it."""
+    if model_class.config_class.model_type == "likelihood-reader":
+        encoder = language_model(encoder)
     torch.manual_seed(0)
     return model_class.from_encoder(encoder, trained=True, **settings)

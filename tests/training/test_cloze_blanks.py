@@ -48,16 +48,18 @@ def test_passes_hold_each_question_once_and_never_mix_sentences(tmp_path):
 def test_no_answer_of_a_pass_shows_in_its_question(encoder, asked):
     model, drugs = tiny.reader(MentionReader, encoder), DRUGS[:3]
     tokenizer = model.processor.tokenizer
+
+    def spelt(ids):
+        return "".join(piece.strip("#Ġ") for piece in tokenizer.convert_ids_to_tokens(ids.tolist()))
+
     for place, one in zip(asked, encode(model, [siblings(*drugs)[at] for at in asked]), strict=True):
         tokens = model.processor.tokenize(one.question)
-        shown = tokenizer.decode(tokens.question_ids)
+        shown = spelt(tokens.question_ids)
         assert [drug in shown for drug in drugs] == [at not in asked for at in range(3)]
         masks = (tokens.question_ids == tokenizer.mask_token_id).nonzero()[0].tolist()
         assert masks == tokens.blanks.tolist()
         assert masks.index(tokens.blank) == sorted(asked).index(place)
-        named = [
-            tokenizer.decode(tokens.question_ids[start:end]).strip(" Ġ") for _, start, end in tokens.question_mentions
-        ]
+        named = [spelt(tokens.question_ids[start:end]) for _, start, end in tokens.question_mentions]
         assert named == [drug for at, drug in enumerate(drugs) if at not in asked]
 
 

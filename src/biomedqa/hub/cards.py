@@ -61,9 +61,8 @@ def _licences(config: ReaderConfig) -> str:
             name = _text(base)
             if run.get("base_revision"):
                 name = f"[{name}](https://huggingface.co/{quote(base)}), by {_text(base.partition('/')[0])}"
-            lines.append(
-                f"Base model: {name}. {licence_sentence(run.get('base_licence'))} Its weights were changed by training."
-            )
+            changed = "" if run.get("base_unchanged") else " Its weights were changed by training."
+            lines.append(f"Base model: {name}. {licence_sentence(run.get('base_licence'))}{changed}")
         for data in (*run.get("earlier_data", []), run):
             if data.get("data_terms") or data is run and run.get("stages"):
                 lines.append(f"Training data: {_text(data.get('data_terms') or 'its terms were not recorded.')}")

@@ -54,6 +54,8 @@ def _weights_now(network: PreTrainedModel) -> tuple[object, ...]:
 
 
 def _read(network: PreTrainedModel, packed: Packed, int8: bool, tokenizer: PreTrainedTokenizerBase) -> Reading:
+    if packed.branches is not None:  # the graphs take no mask
+        return read_with_torch(network, packed)
     state, weights = _states[int8].get(network), _weights_now(network)
     if state is None or state.weights != weights:
         state = _states[int8][network] = _State(weights)

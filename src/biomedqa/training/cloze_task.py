@@ -98,13 +98,17 @@ class ClozeTask(TrainingTask):
         if recipe.model != WeightedEnsemble.config_class.model_type:
             return super().check_recipe(recipe)
         members = recipe.member_recipes
-        if (members or not recipe.start_from) and not len(members) == len({one.output for one in members}) == 2:
-            raise ValueError("An ensemble needs two `members`: cloze recipes with different names.")
+        if not members and (recipe.readers or recipe.start_from):
+            return None
+        if recipe.readers or not len(members) == len({one.output for one in members}) == 2:
+            raise ValueError(
+                "An ensemble needs two `members` (cloze recipes with different names), or two trained `readers`."
+            )
         if others := [member.name for member in members if not isinstance(member.data, ClozeSettings)]:
             raise ValueError(f"An ensemble's members are cloze readers, and {others[0]} does not train one.")
         shares = [cast(ClozeSettings, stage.data).holdout for stage in recipe.stages]
         unseen = [cast(ClozeSettings, stage.data).holdout for member in members for stage in member.stages]
-        if not min(shares) or min(unseen, default=1) < max(shares):
+        if not min(shares) or min(unseen) < max(shares):
             raise ValueError(
                 "An ensemble is fitted on abstracts held back from its members: set `holdout` for all, say to 0.1."
             )
@@ -149,7 +153,9 @@ class ClozeTask(TrainingTask):
             logger.warning(
                 "%s training questions share an abstract with dev, so dev figures will flatter.", f"{overlap:,}"
             )
-        kept = [index for index, key in enumerate(abstracts) if held_back(key, data.holdout) == self.is_ensemble]
+        # An ensemble of trained readers needs no `holdout`, if its files are ones that they never saw.
+        is_fitted_on_held_back = self.is_ensemble and data.holdout > 0
+        kept = [index for index, key in enumerate(abstracts) if held_back(key, data.holdout) == is_fitted_on_held_back]
         if data.blanks > 1:
             return Passes(dataset.select(kept), data.blanks, self.recipe.seed)
         return self._prepared(_sample(dataset.select(kept), self.recipe.max_examples, self.recipe.seed))

@@ -9,6 +9,7 @@ from typing import NotRequired, TypedDict
 from pydantic import JsonValue
 
 from ..data.files import file_hash
+from ..hub.loading import locate
 from ..modeling.checkpoint_files import find_config
 from ..registry import MODELS, TASKS
 from .recipe import data_files
@@ -64,11 +65,12 @@ def describe(recipe: Recipe) -> Stage:
             patterns = [value] if isinstance(value, str) else value
             contents[key] = [_content(path) for path in data_files(patterns)]
             settings[key] = base_name(value) if isinstance(value, str) else list(map(base_name, value))
-    if not recipe.member_recipes:
+    if recipe.readers:
+        contents["readers"] = [_version(locate(name)) for name in recipe.readers]
+        settings["readers"] = [base_name(name) if os.path.isdir(locate(name)) else name for name in recipe.readers]
+    elif not recipe.member_recipes:
         key, source = "start_from" if recipe.start_from else "encoder", model_source(recipe)
-        folder = find_config(source, revision=recipe.encoder_revision).parent
-        # The hub's cache names a model's folder for its commit.
-        contents[key] = [_model_content(folder) if os.path.isdir(source) else folder.name]
+        contents[key] = [_version(source, recipe.encoder_revision)]
         if os.path.isdir(source) and settings[key] != "starter":
             settings[key] = base_name(source)
     return Stage(settings=settings, train=train, dev=dev, contents=contents)
@@ -106,6 +108,12 @@ def without_paths(text: str) -> str:
 
 def _content(path: str) -> str:
     return _joint_hash(sorted(Path(path).rglob("*"))) if os.path.isdir(path) else file_hash(path)
+
+
+def _version(model: str, revision: str | None = None) -> str:
+    folder = find_config(model, revision=revision).parent
+    # The hub's cache names a model's folder for its commit.
+    return _model_content(folder) if os.path.isdir(model) else folder.name
 
 
 def _model_content(folder: Path) -> str:

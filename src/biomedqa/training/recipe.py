@@ -25,10 +25,22 @@ _OUTDATES = {
     "train": ("data_credit", "data_terms", "notes", "cited_abstracts", "other_papers", "other_questions"),
     "dev": ("data_name",),
     "encoder": ("encoder_revision", "start_from"),
-    "start_from": ("encoder", "encoder_revision"),
+    "start_from": ("encoder", "encoder_revision", "readers"),
+    "readers": ("members", "start_from"),
 }
 # Fixed when the model is built, so no later stage can change them.
-_WHOLE_RUN = ("model", "encoder", "encoder_revision", "start_from", "lora_rank", "precision", "cpu", "output", "seeds")
+_WHOLE_RUN = (
+    "model",
+    "encoder",
+    "encoder_revision",
+    "start_from",
+    "readers",
+    "lora_rank",
+    "precision",
+    "cpu",
+    "output",
+    "seeds",
+)
 # Members read the ensemble's data, less the part that is held back for it.
 _SHARED_WITH_MEMBERS = ("train", "dev", "columns", "data_name", "data_credit", "data_terms", "holdout")
 

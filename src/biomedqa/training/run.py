@@ -16,8 +16,10 @@ from transformers import AutoModel, set_seed
 from ..data.files import read_json, saving
 from ..hub.adapters import save_adapter
 from ..hub.export import push
+from ..hub.loading import is_language, load_pipeline
 from ..modeling.base import ReaderModel
 from ..modeling.ensemble import WeightedEnsemble
+from ..modeling.likelihood import LikelihoodReader
 from ..modeling.publishing import check_repo_id
 from ..registry import MODELS
 from ..runtime.sharding import is_main_process
@@ -132,8 +134,8 @@ def _train(recipe: Recipe, descriptions: list[Stage]) -> ReaderModel:
 
 
 def _first_model(recipe: Recipe) -> ReaderModel:
-    if recipe.member_recipes:
-        first, second = map(train, recipe.member_recipes)
+    if recipe.member_recipes or recipe.readers:
+        first, second = map(_reader, recipe.readers) if recipe.readers else map(train, recipe.member_recipes)
         set_seed(recipe.seed)
         return WeightedEnsemble.from_members(first, second, **recipe.config)
     set_seed(recipe.seed)
@@ -146,6 +148,12 @@ def _first_model(recipe: Recipe) -> ReaderModel:
     if recipe.compile:
         body(model).compile(dynamic=True)
     return model
+
+
+def _reader(name: str) -> ReaderModel:
+    if is_language(name):
+        return LikelihoodReader.from_encoder(name)
+    return load_pipeline(name, "cloze-qa", device="cpu").model
 
 
 def _continued(recipe: Recipe) -> ReaderModel:

@@ -52,6 +52,7 @@ class LoopSettings(Settings):
     encoder: str | None = None
     encoder_revision: str | None = None
     start_from: str | None = None
+    readers: list[str] = []
     train: list[str] = []
     dev: list[str] = []
     columns: list[str] = []
@@ -96,6 +97,8 @@ class LoopSettings(Settings):
     def _has_one_origin(self) -> Self:
         if self.encoder and self.start_from:
             raise ValueError("Give an `encoder` or a checkpoint to `start_from`, not both.")
+        if self.readers and (len(self.readers) != 2 or self.encoder or self.start_from):
+            raise ValueError("Give two `readers`, and no `encoder` or `start_from` with them.")
         if self.seeds and self.push_to_hub:
             raise ValueError("Several `seeds` give several models. Choose one afterwards, and `biomedqa push` it.")
         return self

@@ -37,8 +37,8 @@ class TrainingTask(ABC):
     @classmethod
     def check_recipe(cls, recipe: Recipe) -> None:
         """Refuse settings that can't work together, before anything trains."""
-        if recipe.member_recipes:
-            raise ValueError(f"Only an ensemble has `members`, and this recipe trains a {recipe.model}.")
+        if recipe.member_recipes or recipe.readers:
+            raise ValueError(f"Only an ensemble has `members` or `readers`, and this recipe trains a {recipe.model}.")
 
     @classmethod  # noqa: B027
     def check_data(cls, recipe: Recipe) -> None:
