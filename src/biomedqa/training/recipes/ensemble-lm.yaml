@@ -1,6 +1,6 @@
 # The starter, with a language model's second opinion where it is unsure. Only the weighting MLP is trained.
 model: weighted-ensemble
-readers: [cloze-qa, HuggingFaceTB/SmolLM2-360M]
+readers: [cloze-qa, HuggingFaceTB/SmolLM2-135M]
 shortlist: 0.05
 # The starter is too sure of the abstracts that it trained on, so the MLP is fitted on others.
 train: $BIOMEDQA_DATA/pubtator/val.pubtator.gz
