@@ -1,14 +1,15 @@
 import gzip
 
+import numpy as np
 import pytest
 import tiny
 import torch
 from checkpoints import QUESTIONS, close_to
-from transformers import pipeline
+from transformers import AutoModel, DebertaV2Config, pipeline
 
 from biomedqa import MentionReader
 from biomedqa.hub.loading import load_pipeline
-from biomedqa.modeling.encoders import read_with_torch, using
+from biomedqa.modeling.encoders import Packed, read_with_torch, using
 from biomedqa.registry import TASKS
 from biomedqa.runtime import backends, onnx_export, onnx_graphs, onnx_session
 from biomedqa.runtime.onnx_weights import rounded
@@ -40,6 +41,19 @@ def test_fp32_hands_over_to_onnx_and_gives_the_same_answers(model, monkeypatch):
     monkeypatch.setattr(backends, "_BEFORE_EXPORTING", -1)
     assert answer(model, "fp32") == close_to(exact)
     assert isinstance(session_of(model, False), onnx_session.Session)
+
+
+def test_debertas_graph_gives_torchs_states_at_near_and_far_distances():
+    shape = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    distances = {"relative_attention": True, "position_buckets": 32, "pos_att_type": ["p2c", "c2p"]}
+    config = DebertaV2Config(**shape, **distances, vocab_size=9, share_att_key=True, initializer_range=0.3)
+    torch.manual_seed(0)
+    network, ids = AutoModel.from_config(config).eval().requires_grad_(False), torch.randint(9, (99,))
+    session = onnx_session.Session(network, onnx_export.export(network, False), False, ids)
+    packed = Packed(ids, torch.zeros_like(ids), np.array([5, 24, 70]))
+    torch.testing.assert_close(
+        session(network, packed).states, read_with_torch(network, packed).states, atol=1e-4, rtol=0
+    )
 
 
 def test_rounded_weights_cannot_overflow_the_sums_of_avx2():

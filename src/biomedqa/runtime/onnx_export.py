@@ -2,6 +2,8 @@
 
 import logging
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import onnx
@@ -41,6 +43,8 @@ class _Int8Linear(nn.Module):
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
         self.narrows, self.width, self.bias = narrows(layer), layer.out_features, layer.bias
+        # Only `_distance_scores` reads it. A weight that nothing reads is left out of the graph.
+        self.weight = layer.weight
         for name, tensor in rounded(layer).items():
             self.register_buffer(name, tensor)
 
@@ -52,6 +56,31 @@ class _Int8Linear(nn.Module):
         sizes = states.amax(-1, keepdim=True).clamp(min=0.2)
         product = _operator("DynamicQuantizeMatMul", [states * sizes.reciprocal(), *weights], self.width) * sizes
         return product if self.bias is None else product + self.bias
+
+
+def _distance_scores(
+    attention: Any,
+    table: Callable[[], torch.Tensor],
+    query: torch.Tensor,
+    key: torch.Tensor,
+    distances: torch.Tensor,
+    _: torch.Tensor,
+    scale_factor: int,
+) -> torch.Tensor:
+    """DeBERTa's scores for the distances between tokens.
+
+    Its own code projects the distances' embeddings again for each window, which is a fifth of the work. Here the whole
+    table is projected and then cut, so the session works it out once, as a constant, and in fp32.
+    """
+    reach, (heads, length, size) = len(table()) // 2, query.shape
+    near = torch.sym_min(reach, length)
+
+    def scores(content: torch.Tensor, layer: nn.Linear, steps: torch.Tensor) -> torch.Tensor:
+        projected = nn.functional.linear(table(), layer.weight, layer.bias) / (size * scale_factor) ** 0.5
+        nearby = projected.unflatten(1, (heads, size)).transpose(0, 1)[:, reach - near : reach + near]
+        return (content @ nearby.mT).gather(-1, (steps + near).clamp(0, 2 * near - 1).expand(heads, -1, -1))
+
+    return scores(query, attention.key_proj, distances) + scores(key, attention.query_proj, -distances).mT
 
 
 class _OneWindow(nn.Module):
@@ -70,6 +99,10 @@ def export(network: PreTrainedModel, int8: bool) -> bytes:
     twin = sharing_weights(network)
     for name, layer in rounded_layers(twin).items() if int8 else ():
         twin.set_submodule(name, _Int8Linear(layer))
+    for module in twin.modules():
+        if getattr(module, "share_att_key", False) and set(twin.config.pos_att_type) == {"c2p", "p2c"}:
+            table = twin.base_model.encoder.get_rel_embedding
+            module.disentangled_attention_bias = partial(_distance_scores, module, table)  # type: ignore[assignment]
     if twin.config.model_type in _PLAIN_ATTENTION:
         AttentionInterface.register("biomedqa_onnx", _fused_attention)
         twin.set_attn_implementation("biomedqa_onnx")

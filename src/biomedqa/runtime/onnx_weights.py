@@ -73,6 +73,5 @@ def graph_weights(network: nn.Module, int8: bool, sample: torch.Tensor | None = 
     weights = {name: weight.detach() for name, weight in network.named_parameters()}
     sizes = _channel_sizes(network, sample) if int8 and sample is not None else {}
     for name, layer in rounded_layers(network).items() if int8 else ():
-        del weights[f"{name}.weight"]
         weights |= {f"{name}.{part}": tensor for part, tensor in rounded(layer, sizes.get(layer)).items()}
     return weights
