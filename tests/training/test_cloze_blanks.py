@@ -9,6 +9,7 @@ from cloze_samples import DRUGS, FILLER, ROW, drug_questions, write_lines
 from biomedqa import MentionReader
 from biomedqa.data.cloze_dataset import load_cloze
 from biomedqa.training.cloze_blanks import Passes, collate_shared, hiding_each_other
+from biomedqa.training.cloze_task import ClozeTask
 from biomedqa.training.recipe import load_recipe
 from biomedqa.training.run import train
 
@@ -87,6 +88,16 @@ def test_reader_trained_on_several_blanks_answers_single_ones(bert, tmp_path):
     )
     assert model.config.provenance["stages"][0]["examples"] == 64
     assert model.config.provenance["scores"][0]["metrics"]["accuracy"] >= 0.9
+
+
+def test_teacher_is_asked_each_question_with_its_one_blank(bert, tmp_path):
+    tiny.reader(MentionReader, bert).save_pretrained(tmp_path)
+    model = tiny.reader(MentionReader, bert)
+    task = ClozeTask(load_recipe("mention-adapt", blanks=3, teacher=str(tmp_path), precision="fp32"), model)
+    batch = task.collator()([{"rows": list(map(json.dumps, siblings(*DRUGS[:3])))}])
+    assert [len(one["window_lengths"]) for one in (batch, batch["teacher"])] == [1, 3]
+    assert (batch["teacher"]["input_ids"] == model.processor.tokenizer.mask_token_id).sum() == 3
+    assert task.loss(model, batch).isfinite()
 
 
 def test_only_the_mention_reader_takes_several_blanks():
