@@ -97,7 +97,7 @@ def launch(*words):
 @pytest.mark.parametrize("name", recipe_names())
 def test_every_shipped_recipe_loads(name):
     recipe = load_recipe(name)
-    assert recipe.encoder or recipe.start_from or recipe.member_recipes
+    assert recipe.encoder or recipe.start_from or recipe.member_recipes or recipe.readers
     assert bool(recipe.train) == bool(recipe.data_credit) == bool(recipe.data_terms)
 
 
