@@ -104,6 +104,7 @@ def test_likelihood_reader_can_be_trained_further(bert, tmp_path):
     [
         ("ensemble-lm", {"readers": ["cloze-qa"]}, "two `readers`"),
         ("ensemble-lm", {"shortlist": 0.6}, "below 0.5"),
+        ("ensemble-lm", {"start_from": "runs/earlier"}, "set `holdout`"),
         ("mention-adapt", {"readers": ["a", "b"]}, "Only an ensemble"),
     ],
 )

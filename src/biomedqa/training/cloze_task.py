@@ -98,9 +98,10 @@ class ClozeTask(TrainingTask):
         if recipe.model != WeightedEnsemble.config_class.model_type:
             return super().check_recipe(recipe)
         members = recipe.member_recipes
-        if not members and (recipe.readers or recipe.start_from):
+        if recipe.readers and not members:
             return None
-        if recipe.readers or not len(members) == len({one.output for one in members}) == 2:
+        has_two = len(members) == len({one.output for one in members}) == 2
+        if recipe.readers or (members or not recipe.start_from) and not has_two:
             raise ValueError(
                 "An ensemble needs two `members` (cloze recipes with different names), or two trained `readers`."
             )
@@ -108,7 +109,7 @@ class ClozeTask(TrainingTask):
             raise ValueError(f"An ensemble's members are cloze readers, and {others[0]} does not train one.")
         shares = [cast(ClozeSettings, stage.data).holdout for stage in recipe.stages]
         unseen = [cast(ClozeSettings, stage.data).holdout for member in members for stage in member.stages]
-        if not min(shares) or min(unseen) < max(shares):
+        if not min(shares) or min(unseen, default=1) < max(shares):
             raise ValueError(
                 "An ensemble is fitted on abstracts held back from its members: set `holdout` for all, say to 0.1."
             )
