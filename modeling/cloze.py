@@ -130,7 +130,7 @@ class ClozeProcessor(ReaderProcessor[ClozeQuestion, EncodedCloze]):
             int(starts[blanks.index(question.blank) + 1] - 1),
             starts[1:] - 1,
             np.stack([first, np.maximum(last, first + 1)], axis=1),
-            np.repeat(np.arange(len(candidates)), [len(one.spans) for one in candidates]),
+            mention_candidates(question),
             question_mentions,
         )
 
@@ -193,6 +193,11 @@ def _evidence(question: ClozeQuestion, candidate: Candidate, scores: list[float]
 
 def candidate_mask(counts: Sequence[int]) -> torch.Tensor:
     return torch.arange(max(counts)) < torch.tensor(counts)[:, None]
+
+
+def mention_candidates(question: ClozeQuestion) -> np.ndarray:
+    """[mentions]: the candidate of each, in the order in which `decode` reads their scores."""
+    return np.repeat(np.arange(len(question.candidates)), [len(one.spans) for one in question.candidates])
 
 
 def mention_tokens(mentions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

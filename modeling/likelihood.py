@@ -11,7 +11,7 @@ from torch.nn import functional
 from transformers import AutoModelForCausalLM
 
 from .base import ReaderModel
-from .cloze import ClozeConfig, ClozeOutput, ClozeProcessor, EncodedCloze, cloze_output, rewrite
+from .cloze import ClozeConfig, ClozeOutput, ClozeProcessor, EncodedCloze, cloze_output, mention_candidates, rewrite
 from .cloze_questions import ClozeQuestion
 from .encoder_loading import LoadedEncoder
 from .encoders import read_windows
@@ -64,8 +64,7 @@ class LikelihoodReaderProcessor(ClozeProcessor):
             windows.append(Window(ids, np.zeros_like(ids), len(stem), 0, *part, *part))
             branches.append(np.repeat([0, *range(start + 1, start + len(parts))], list(map(len, parts))))
         arrays = {"branches": np.concatenate(branches), "window_slot": np.zeros(len(windows), dtype=np.int64)}
-        owners = np.repeat(np.arange(len(candidates)), [len(one.spans) for one in candidates])
-        return EncodedCloze(question, windows, owners, arrays)
+        return EncodedCloze(question, windows, mention_candidates(question), arrays)
 
 
 def _closest_part(text: np.ndarray, asked: np.ndarray, size: int) -> int:
